@@ -30,7 +30,7 @@ const bool kProbeModuleRegistered = RegisterCommand<ProbeModuleCommand>(
     {.name = "probe-module",
      .summary = "Write out the probe's Python module, for notebooks",
      .description = "After `import cudawhy_probe`, PyTorch stops at the first argument that would "
-                    "fail a device assert and prints one line, which cudawhy explains. For a "
+                    "fail a device assert, and the cell explains it. For a "
                     "script, `cudawhy run --probe` does this with no edit.",
      .examples = {{"cudawhy probe-module > cudawhy_probe.py", "Put it beside a notebook"}}});
 

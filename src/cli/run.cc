@@ -22,6 +22,8 @@ namespace {
 class RunCommand : public Command {
  public:
   void Declare(Flags& flags) override {
+    flags.Switch("--record", record_,
+                 "Keep PyTorch's last batches and launches, to explain the first crash");
     flags.Switch("--probe", probe_, "Check PyTorch ops' arguments, to catch the bad value");
     flags.Option("--report", "FILE", reports_,
                  "Also write the report to FILE, as its extension says: .json, .md, .html or text. "
@@ -35,6 +37,7 @@ class RunCommand : public Command {
   }
 
   int Run() override {
+    if (record_ && probe_) throw UserError("give --record or --probe, not both");
     JobOptions options = analysis_.ForJob({"."});
     options.project.command = command_;
     RelayResult result;
@@ -42,12 +45,14 @@ class RunCommand : public Command {
       std::optional<ProbeFolder> probe;
       JobLaunch::Environment additions;
       try {
-        if (probe_) additions = probe.emplace().Environment();
+        if (probe_ || record_)
+          additions = probe.emplace().Environment(record_ ? Watch::kRecord : Watch::kProbe);
       } catch (const std::exception& error) {
-        Complain(std::string("running the job without the probe: ") + error.what());
+        Complain("running the job without " + WatcherName() + ": " + error.what());
       }
-      result =
-          RelayJob({command_, additions}, [&](const RelayLink& link) { Analyze(link, options); });
+      result = RelayJob({command_, additions}, [&](const RelayLink& link) {
+        Analyze(link, options, probe ? &*probe : nullptr);
+      });
     }
     if (no_retry_exit_code_ != 0 && result.retry_is_useless) _exit(no_retry_exit_code_);
     ExitLike(result.wait_status);
@@ -55,7 +60,7 @@ class RunCommand : public Command {
 
  private:
   // Runs in the analysis process. Mistakes in the set-up are told at once, not after a day's run.
-  void Analyze(const RelayLink& link, const JobOptions& options) {
+  void Analyze(const RelayLink& link, const JobOptions& options, const ProbeFolder* probe) {
     const PatternSet& patterns = UsablePatterns();
     const NotifySettings settings = GatherTargets(webhooks_);
     for (const std::string& problem : settings.problems) Complain(problem);
@@ -64,9 +69,17 @@ class RunCommand : public Command {
     job.BeginInput("job output", InputKind::kJobOutput);
     while (const size_t count = link.ReadLog(job.Space())) job.Commit(count);
     const JobEnding ending = link.ReadEnding();
+    const bool blind = probe != nullptr && !probe->WasLoaded();
+    const std::string never_loaded =
+        WatcherName() +
+        " never loaded: no Python process of the job imported torch with its PYTHONPATH";
+    if (blind && !ending.wants_report) Complain(never_loaded);
     if (!ending.wants_report) return;
 
-    job.SetState(StateOf(ending));
+    if (blind) job.Remarks().warnings.push_back(never_loaded);
+    JobState state = StateOf(ending);
+    state.recorded = record_ && probe != nullptr && !blind;
+    job.SetState(state);
     if (ending.unseen_bytes > 0) {
       job.Remarks().limits_hit.push_back(
           "The analyzer fell behind the job and missed " + Counted(ending.unseen_bytes, "byte") +
@@ -76,6 +89,8 @@ class RunCommand : public Command {
     link.SendVerdict(report.retry_helps == false && ending.unseen_bytes == 0, settings.timeout);
     Publish(report, settings);
   }
+
+  [[nodiscard]] std::string WatcherName() const { return record_ ? "the recorder" : "the probe"; }
 
   const PatternSet& UsablePatterns() {
     try {
@@ -112,6 +127,7 @@ class RunCommand : public Command {
     return label;
   }
 
+  bool record_ = false;
   bool probe_ = false;
   std::vector<std::string> reports_;
   std::vector<std::string> webhooks_;
@@ -127,6 +143,7 @@ const bool kRunRegistered = RegisterCommand<RunCommand>(
                     "status is its own. If it fails, the report follows on stderr. Nothing that "
                     "goes wrong in the analysis affects the job.",
      .examples = {{"cudawhy run -- python train.py", "Explain the job if it fails"},
+                  {"cudawhy run --record -- python train.py", "Name the line and the sample"},
                   {"cudawhy run --probe -- python train.py", "Catch the bad value on a rerun"},
                   {"cudawhy run --report why.html --webhook \"$URL\" -- srun python train.py",
                    "Keep the report, and post it"}}});

@@ -63,7 +63,7 @@ bool ClueMatcher::Matches(FiredClue& fired) const {
   const Clue& clue = *fired.clue;
   const auto matches_error = [&](const Line& it) { return MatchesLine(clue.error, it, fired); };
   const bool about_frames = !clue.file.Empty() || !clue.function.Empty() || !clue.code.Empty();
-  return (clue.launch.Empty() || MatchesLaunch(fired)) &&
+  return (clue.launch.Empty() || MatchesLaunch(fired)) && MatchesFacts(fired) &&
          (clue.assertion.Empty() || MatchesAssertion(fired)) &&
          (clue.error.Empty() || std::ranges::any_of(errors_, matches_error)) &&
          (!about_frames || MatchesFrames(fired)) && (clue.line.Empty() || MatchesNotes(fired));
@@ -76,6 +76,16 @@ bool ClueMatcher::MatchesLaunch(FiredClue& fired) const {
       !fired.clue->launch.Search(launch->value.Text()))
     return false;
   fired.evidence = launch->evidence;
+  return true;
+}
+
+bool ClueMatcher::MatchesFacts(FiredClue& fired) const {
+  for (const auto& [name, regex] : fired.clue->where) {
+    const Fact* fact = name != "op" ? scene_.facts.Find(name) : nullptr;  // See MatchesLaunch.
+    Captures captures;
+    if (fact == nullptr || !regex.SearchUnfiltered(fact->value.Text(), &captures)) return false;
+    Adopt(captures, fact->evidence, fired);
+  }
   return true;
 }
 

@@ -36,6 +36,7 @@ class ClueMatcher {
   };
 
   bool MatchesLaunch(FiredClue& fired) const;
+  bool MatchesFacts(FiredClue& fired) const;
   bool MatchesAssertion(FiredClue& fired) const;
   bool MatchesLine(const Regex& regex, const Line& line, FiredClue& fired) const;
   [[nodiscard]] bool NotesAgree(const Regex& regex) const;

@@ -45,7 +45,8 @@ void CiteComparedFacts(const FiredClues& all, FiredClue& fired) {
 void CiteNamedFacts(const FiredClues& all, FiredClue& fired) {
   for (const std::string& name : fired.clue->cite) {
     const Fact* fact = all.FactNamed(name, &fired);
-    if (fact == nullptr || fact->evidence.place.file.empty()) continue;
+    if (fact == nullptr || (fact->evidence.place.file.empty() && fact->evidence.place.cell == 0))
+      continue;
     const auto same = [&](const Evidence& it) {
       return it.text == fact->evidence.text && it.place.line == fact->evidence.place.line;
     };

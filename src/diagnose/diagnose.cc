@@ -3,7 +3,8 @@
 //   inputs -> incidents -> scene -> clues -> ranking
 //             (timeline)   (first fault, traceback, origin, when, facts)
 //
-// What the log shows is enough to ask the project about it. Its answer adds facts to the scene.
+// What the log shows is enough to pick the records that may be of the failed launch, and to ask the
+// project about it. Both add facts to the scene.
 //
 // Those of advice/ put the results into words, and infer nothing.
 
@@ -35,6 +36,36 @@ std::optional<ProjectQuestion> QuestionOn(const Scene& scene, const FiredClues& 
   return question;
 }
 
+void ExplainFailure(Scene& scene, const PatternSet& patterns, const ProjectSource& project,
+                    Report& report) {
+  FiredClues fired = FireClues(scene, patterns);
+  const std::vector<RecordedLaunch> recorded = FindRecordedLaunches(scene);
+  std::optional<ProjectQuestion> question = QuestionOn(scene, fired);
+  std::optional<ProjectAnswer> answer;
+  if (question && project) {
+    for (const RecordedLaunch& it : recorded) {
+      if (it.LineOf("at")) question->recorded.push_back(it.ForProject());
+    }
+    answer = project(*question);
+  }
+  const RecordedLaunch* launch =
+      recorded.empty() ? nullptr : &ChooseLaunch(recorded, answer ? &*answer : nullptr);
+  if (!answer) answer.emplace();
+  if (launch != nullptr && !AgreesWith(*launch, *answer))
+    answer = ProjectAnswer{.remarks = answer->remarks};
+
+  std::vector<Fact> facts = launch != nullptr ? launch->AsFacts() : std::vector<Fact>();
+  facts.insert(facts.end(), answer->facts.begin(), answer->facts.end());
+  for (const Fact& fact : facts) scene.facts.Add(fact);
+  if (!facts.empty()) fired = FireClues(scene, patterns);
+
+  report.fingerprint = Fingerprint(scene);
+  DescribeFailure(scene, FindStory(*scene.first, scene.incidents), fired, report);
+  DescribeCauses(scene, RankCauses(scene, fired, patterns), fired, patterns, report);
+  if (question) DescribeProject(*answer, fired, report);
+  if (launch != nullptr) DescribeRecord(*launch, recorded, *answer, fired, report);
+}
+
 }  // namespace
 
 Report Diagnose(const Digest& digest, const PatternSet& patterns, const JobState& state,
@@ -50,19 +81,9 @@ Report Diagnose(const Digest& digest, const PatternSet& patterns, const JobState
   if (scene.first == nullptr) {
     DescribeHealth(scene, report);
   } else {
-    FiredClues fired = FireClues(scene, patterns);
-    const std::optional<ProjectQuestion> question = QuestionOn(scene, fired);
-    const std::optional<ProjectAnswer> answer =
-        question && project ? project(*question) : std::nullopt;
-    if (answer && !answer->facts.empty()) {
-      for (const Fact& fact : answer->facts) scene.facts.Add(fact);
-      fired = FireClues(scene, patterns);
-    }
-    report.fingerprint = Fingerprint(scene);
-    DescribeFailure(scene, FindStory(*scene.first, scene.incidents), fired, report);
-    DescribeCauses(scene, RankCauses(scene, fired, patterns), fired, patterns, report);
-    if (question) DescribeProject(answer.value_or(ProjectAnswer()), fired, report);
+    ExplainFailure(scene, patterns, project, report);
   }
+  DescribeWatchers(scene, state, report);
   if (digest.pattern_set != patterns.name && !digest.files.empty())
     WarnOfOtherPatterns(digest, patterns, report);
   DescribeState(state, report);

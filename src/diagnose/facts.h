@@ -20,6 +20,7 @@ enum class Finder : uint8_t {
   kFault,    // A group of the first fault's expression: the failure's own words.
   kScene,    // A Measure.
   kProject,  // The project reader. Their names have a dot, or are "op".
+  kRecord,   // The recorder or the probe. Their names start with "record.".
   kClue,     // A group of a clue's expression. Of two clues, the one that fired first counts.
 };
 

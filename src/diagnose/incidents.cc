@@ -32,6 +32,28 @@ void LocateByGroups(Incident& incident) {
     incident.host = host->second.Text();
 }
 
+// The probe prints its finding as it raises, and leaves the process able to go on. So the program
+// caught a finding if, after its last printing, the same process died of something else.
+void MarkCaughtFindings(std::vector<Incident>& incidents) {
+  for (Incident& finding : incidents) {
+    if (finding.error == nullptr || !finding.fault->synchronous) continue;
+    const auto same = [&](const Incident& it) {
+      return it.fault == finding.fault &&
+             it.IntegerGroup("record") == finding.IntegerGroup("record");
+    };
+    int64_t last_line = 0;
+    for (const Incident& it : incidents) {
+      if (it.error != nullptr && same(it))
+        last_line = std::max(last_line, it.error->uncaught ? INT64_MAX : it.error->last_line);
+    }
+    finding.sequel.superseded |= std::ranges::any_of(incidents, [&](const Incident& it) {
+      return it.quote->line > last_line && it.fault->role == Role::kPrimary &&
+             (it.error == nullptr || it.error->uncaught) &&
+             (it.rank == finding.rank || it.rank == kNoRank || finding.rank == kNoRank);
+    });
+  }
+}
+
 std::vector<Incident> IncidentsOfFile(const FileDigest& file, const JobEnd* end,
                                       const PatternSet& patterns) {
   std::vector<Incident> incidents;
@@ -58,6 +80,7 @@ std::vector<Incident> IncidentsOfFile(const FileDigest& file, const JobEnd* end,
   std::stable_sort(incidents.begin(), incidents.end(), [](const Incident& a, const Incident& b) {
     return std::pair(a.quote->line, a.quote->column) < std::pair(b.quote->line, b.quote->column);
   });
+  MarkCaughtFindings(incidents);
   MarkFollowers(incidents);
   return incidents;
 }

@@ -29,6 +29,7 @@ struct JobState {
   StopReason stopped_by = StopReason::kNone;
   ProcessExit exit;
   ProcessExit worst_step;   // Of the steps that its script ran.
+  bool recorded = false;    // It ran with the recorder loaded.
   std::string failed_node;  // After a node failure, where it is known which.
 
   // Slurm's own words, which are only ever quoted. They are empty outside Slurm.

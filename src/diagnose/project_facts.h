@@ -13,6 +13,12 @@
 
 namespace cudawhy {
 
+// A line at which the job was seen to launch a kernel like the one that failed.
+struct RecordedLine {
+  Place place;
+  std::optional<int64_t> bound;
+};
+
 // All of this comes from the log, and is untrusted.
 struct ProjectQuestion {
   std::vector<ReportedFrame> frames;  // Outermost first; may be empty.
@@ -22,6 +28,8 @@ struct ProjectQuestion {
 
   // Whether the kernel that failed may be that of a fault with this id or tag.
   std::function<bool(std::string_view)> may_be;
+
+  std::vector<RecordedLine> recorded;  // If there are any, the launch is one of them.
 
   std::optional<Fact> command_line;  // As the log shows it.
   std::optional<Fact> arguments;     // As argparse prints them, without "Namespace".

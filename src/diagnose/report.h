@@ -61,7 +61,7 @@ struct RankedCause {
   std::string id;
   double probability = 0;
   Likelihood likelihood = Likelihood::kUnlikely;
-  bool proven = false;  // The project's files show the value and the bound, with nothing assumed.
+  bool proven = false;  // The value and the bound were seen, with nothing assumed.
   std::string title;
   std::string explanation;
   // Strongest first; the fault's own line comes last. Lines that are compared share one `why`.
@@ -93,7 +93,22 @@ struct Launch {
 
 struct ReportedSample {
   std::optional<int64_t> index;  // In the data set.
-  std::string name;              // A file, or FILE:LINE of a row.
+  std::string name;              // A file, or FILE:LINE of a row. Empty if only the index is known.
+};
+
+enum class NanPhase : uint8_t { kInput, kForward, kBackward, kUpdate };
+constexpr auto NamesOf(NanPhase) {
+  return Names("input", "forward", "backward", "update");
+}
+
+// Where the NaN or Inf that failed the kernel began. A backward op has its forward op's line.
+struct NanOrigin {
+  Place place;
+  std::string code;
+  NanPhase phase = NanPhase::kForward;
+  std::string op;  // These two may be empty.
+  std::string module;
+  std::optional<int64_t> step;  // From 0.
 };
 
 struct BlockThreads {
@@ -191,6 +206,7 @@ struct Report {
   std::optional<ReportedTraceback> traceback;
   std::optional<Launch> launch;
   std::optional<ReportedSample> sample;
+  std::optional<NanOrigin> nan_origin;
   std::optional<ReportedNumber> bound;
   std::optional<ReportedNumber> value;
   std::vector<RankedCause> causes;  // Best first; all that are worth naming.

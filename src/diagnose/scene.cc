@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnose/first_fault.h"
+#include "diagnose/first_probe_line.h"
 #include "diagnose/flood.h"
 #include "diagnose/origin.h"
 #include "diagnose/series.h"
@@ -97,6 +98,12 @@ Doubt DoubtOf(const std::vector<Incident>& incidents) {
 }
 
 }  // namespace
+
+Evidence Scene::Cite(const Incident& incident) const {
+  Evidence evidence = inputs->Cite(*incident.file, *incident.quote);
+  evidence.text.resize(WithoutProbeFields(evidence.text).size());
+  return evidence;
+}
 
 Scene SetScene(const Inputs& inputs, const PatternSet& patterns) {
   Scene scene{.inputs = &inputs, .incidents = FindIncidents(inputs, patterns)};

@@ -17,9 +17,7 @@ enum class Doubt : uint8_t { kNone, kStepsFollow, kCaught, kLogGoesOn };
 // What happened, before asking why: the first fault, and all that clues may ask about it. It points
 // into the inputs and the patterns, and into itself, so it may be moved but not copied.
 struct Scene {
-  [[nodiscard]] Evidence Cite(const Incident& incident) const {
-    return inputs->Cite(*incident.file, *incident.quote);
-  }
+  [[nodiscard]] Evidence Cite(const Incident& incident) const;
 
   const Inputs* inputs = nullptr;
   std::vector<Incident> incidents;

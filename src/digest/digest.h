@@ -130,6 +130,22 @@ struct RankPlace {
   bool operator==(const RankPlace&) const = default;
 };
 
+struct WatchField {
+  std::string name;  // Such as "at.line".
+  std::string value;
+
+  bool operator==(const WatchField&) const = default;
+};
+
+// What the recorder or the probe printed of one launch.
+struct WatchRecord {
+  std::string id;
+  int64_t line = 0;  // Its first.
+  std::vector<WatchField> fields;
+
+  bool operator==(const WatchRecord&) const = default;
+};
+
 // One start of the job within a file.
 struct Run {
   int64_t first_line = 1;
@@ -138,6 +154,8 @@ struct Run {
   std::vector<ErrorEvent> errors;  // In order of first appearance.
   std::vector<Quote> notes;        // Lines that a clue matched, in order.
   std::vector<Quote> readings;     // The first and the latest losses and gradient norms, in order.
+  std::vector<WatchRecord> records;
+  std::vector<std::string> notices;  // On what the recorder or the probe could not see.
   int64_t progress_lines = 0;
   Quote last_progress;
   bool has_sequels = false;  // False only as read from a digest of release 0.1.

@@ -118,6 +118,17 @@ void Fields(MaybeConst<RankPlace> auto& place, auto&& visit) {
   visit("gpu", place.gpu, kOptional);
 }
 
+void Fields(MaybeConst<WatchField> auto& field, auto&& visit) {
+  visit("name", field.name);
+  visit("value", field.value);
+}
+
+void Fields(MaybeConst<WatchRecord> auto& record, auto&& visit) {
+  visit("id", record.id);
+  visit("line", record.line, kPosition);
+  visit("fields", record.fields);
+}
+
 void Fields(MaybeConst<Run> auto& run, auto&& visit) {
   visit("first_line", run.first_line, kPosition);
   visit("assertion_lines", run.assertion_lines, kCount);
@@ -125,6 +136,8 @@ void Fields(MaybeConst<Run> auto& run, auto&& visit) {
   visit("errors", run.errors);
   visit("notes", run.notes);
   visit("readings", run.readings);
+  visit("records", run.records);
+  visit("notices", run.notices);
   visit("progress_lines", run.progress_lines, kCount);
   visit("last_progress", run.last_progress);
   visit("has_sequels", run.has_sequels);

@@ -4,6 +4,7 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "parse/watch_line.h"
 
 namespace cudawhy {
 namespace {
@@ -57,13 +58,16 @@ Quote MakeQuote(const Excerpt& excerpt, const Redactor& redactor, const Regex* f
   }
   quote.text = Abbreviate(quote.text, kLongestQuote);
 
-  const std::vector<std::string_view> above = WholeLines(excerpt.before);
+  // A raw record is no context: the report puts it into words.
+  const auto is_record = [](std::string_view line) { return FindWatchLine(line).has_value(); };
+  std::vector<std::string_view> above = WholeLines(excerpt.before);
+  above.erase(above.begin(), std::find_if(above.rbegin(), above.rend(), is_record).base());
   for (size_t i = above.size() - std::min(above.size(), kContextLines); i < above.size(); ++i) {
     quote.before.push_back(redactor.SafeRawLine(above[i], kLongestContextLine));
   }
   for (const std::string_view line : WholeLines(excerpt.after)) {
-    if (quote.after.size() < kContextLines)
-      quote.after.push_back(redactor.SafeRawLine(line, kLongestContextLine));
+    if (quote.after.size() == kContextLines || is_record(line)) break;
+    quote.after.push_back(redactor.SafeRawLine(line, kLongestContextLine));
   }
   return quote;
 }

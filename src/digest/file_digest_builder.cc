@@ -122,6 +122,7 @@ void FileDigestBuilder::AddEvent(const Record& record) {
   if (!pending_.empty()) SettleHits();
   if (!block_readings_.empty() || !pending_readings_.Empty()) SettleReadings();
   last_event_line_ = line;
+  if (record.kind == RecordKind::kWatch) return run_.Watched().Add(record.text, line);
   if (record.task_differs) run_.NoteTasksAreNotRanks();
   if (record.kind == RecordKind::kAssertion) {
     run_.AddAssertion(record, block_);

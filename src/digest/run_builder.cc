@@ -147,6 +147,7 @@ void RunBuilder::Append(RunBuilder later) {
   progress_.lines += later.progress_.lines;
   notes_.merge(later.notes_);
   readings_.Absorb(later.readings_);
+  watched_.Append(std::move(later.watched_));
   if (places_.empty()) places_ = std::move(later.places_);
   world_size_ = std::max(world_size_, later.world_size_);
 }
@@ -180,6 +181,7 @@ Run RunBuilder::Build(const Redactor& redactor, std::vector<std::string>& limits
     return std::pair(a.line, a.column) < std::pair(b.line, b.column);
   });
   run.readings = readings_.Build(*patterns_, redactor);
+  watched_.CopyTo(run, redactor, limits_hit);
   run.world_size = world_size_;
   for (const auto& [rank, place] : places_)
     run.places[rank] = {redactor.Safe(place.host), place.gpu};

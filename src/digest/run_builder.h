@@ -8,6 +8,7 @@
 #include "digest/assert_table.h"
 #include "digest/error_table.h"
 #include "digest/reading_series.h"
+#include "digest/watch_table.h"
 
 namespace cudawhy {
 
@@ -42,6 +43,7 @@ class RunBuilder {
 
   Progress& Steps() { return progress_; }
   ReadingSeries& Readings() { return readings_; }
+  WatchTable& Watched() { return watched_; }
 
   // A sign of a start that is not enough by itself: it may be a slow rank's, or a heading.
   void NoteStart() { started_since_error_ = failed_; }
@@ -74,6 +76,7 @@ class RunBuilder {
   std::map<NoteKey, Excerpt> notes_;
   Progress progress_;
   ReadingSeries readings_;
+  WatchTable watched_;
   Excerpt finish_;
   int world_size_ = 0;
   std::map<int, RankPlace> places_;

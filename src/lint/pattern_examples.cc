@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "diagnose/clues.h"
 #include "diagnose/flood.h"
+#include "diagnose/recorded.h"
 #include "digest/digester.h"
 #include "digest/redactor.h"
 #include "project/formats/png.h"
@@ -82,6 +83,9 @@ bool ClueMatches(const Clue& clue, const std::string& example, const PatternSet&
     if (scene.first == nullptr ||
         (!padded && scene.first->error != nullptr && scene.first->error->cut_off))
       continue;
+    if (const std::vector<RecordedLaunch> seen = FindRecordedLaunches(scene); !seen.empty()) {
+      for (Fact& fact : seen[0].AsFacts()) scene.facts.Add(std::move(fact));
+    }
     if (project < example.size()) {
       for (Fact& fact : ProjectFactsOf(example.substr(project), patterns))
         scene.facts.Add(std::move(fact));

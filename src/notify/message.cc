@@ -36,7 +36,7 @@ class Composer {
 std::string QuoteEvidence(const Evidence& evidence) {
   if (evidence.text.empty()) return "";
   const std::string place =
-      evidence.place.source == Source::kProject
+      IsInCode(evidence.place)
           ? ProjectPlace(evidence.place)
           : std::string(BaseName(evidence.place.file)) + ":" + std::to_string(evidence.place.line);
   return place + " | " + Abbreviate(Trim(evidence.text), kMaxQuoteBytes);
@@ -59,6 +59,8 @@ void ComposeFault(const Report& report, Composer& out) {
     out.Text((launch->sure ? "Launched at " : "Probably launched at ") +
              ProjectPlace(launch->place) + ". " + launch->note);
   if (report.sample) out.Text("Sample: " + SampleText(report));
+  if (report.nan_origin)
+    out.Text("The NaN or Inf began " + NanOriginText(*report.nan_origin) + ".");
   if (const ReportedFrame* frame = UserFrameOf(report)) {
     out.Text("Your code: " + std::string(BaseName(frame->file)) + ":" +
              std::to_string(frame->line) + " in " + frame->function + ". " +
@@ -74,7 +76,7 @@ void ComposeCause(const Report& report, size_t index, Composer& out) {
   if (leads && !cause.evidence.empty()) {
     const Evidence& strongest = cause.evidence.front();
     const StoryEvent* fault = report.FirstFault();
-    const bool shown = fault != nullptr && strongest.place.source != Source::kProject &&
+    const bool shown = fault != nullptr && !IsInCode(strongest.place) &&
                        fault->evidence.place.line == strongest.place.line;
     if (!shown) out.Code(QuoteEvidence(strongest));
     if (!shown || cause.evidence.size() > 1) out.Text(strongest.why);

@@ -24,6 +24,7 @@ enum class RecordKind : uint8_t {
   kTraceback,
   kFault,
   kMarker,
+  kWatch,    // A line of the recorder or the probe.
   kOpening,  // It has the shape of the file's first (`index` 0) or second line.
 };
 

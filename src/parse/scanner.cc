@@ -204,6 +204,8 @@ void Scanner::ScanStatement(std::string_view text, Shape& shape, bool glued) {
   RecordKind kind = RecordKind::kText;
   if (shape.kind == ShapeKind::kTraceback) {
     kind = RecordKind::kTraceback;
+  } else if (shape.kind == ShapeKind::kWatch) {
+    kind = RecordKind::kWatch;
   } else if (matches->fault != kNoFault) {
     kind = RecordKind::kFault;
   } else if ((matches->markers & kRecordedMarkers) != 0) {

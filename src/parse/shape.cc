@@ -1,12 +1,13 @@
 // Classify asks the cheapest questions first, and stops at the first answer:
 //
 //   1. A flood's line with nothing else on it?       kNativeFrame or kAssertion
-//   2. Can a layer of wrapping be taken off?         kWrapped (only at Stage::kRaw)
-//   3. Nothing but space or a traceback's carets?    kBlank
-//   4. Several statements?                           kGlued (not at Stage::kStatement)
-//   5. One statement?                                its kind, else kPlain
+//   2. The recorder's or the probe's?                kWatch
+//   3. Can a layer of wrapping be taken off?         kWrapped (only at Stage::kRaw)
+//   4. Nothing but space or a traceback's carets?    kBlank
+//   5. Several statements?                           kGlued (not at Stage::kStatement)
+//   6. One statement?                                its kind, else kPlain
 //
-// Only a line that reaches 5 is shown to the patterns. No answer may depend on which digits the
+// Only a line that reaches 6 is shown to the patterns. No answer may depend on which digits the
 // text holds, since the shape stands for "step 7" and "step 9" alike.
 
 #include "parse/shape.h"
@@ -19,6 +20,7 @@
 #include "base/text.h"
 #include "input/clean_piece.h"
 #include "parse/glued.h"
+#include "parse/watch_line.h"
 #include "patterns/mention.h"
 
 namespace cudawhy {
@@ -94,6 +96,10 @@ Shape Classify(std::string_view text, Stage stage, const LineRules& rules) {
   }
   if (text.find_first_not_of('\0') == kNotFound) {  // A hole in a file may be gigabytes.
     shape.kind = ShapeKind::kBlank;
+    return shape;
+  }
+  if (FindWatchLine(text)) {  // Its JSON is no logger's, and its words are no clues.
+    shape.kind = ShapeKind::kWatch;
     return shape;
   }
   if (std::string cleaned; stage == Stage::kRaw && CleanPiece(text, rules.Words(), cleaned)) {

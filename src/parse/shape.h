@@ -22,7 +22,8 @@ enum class ShapeKind : uint8_t {
   kGlued,
   kAssertion,
   kTraceback,
-  kNativeFrame
+  kNativeFrame,
+  kWatch
 };
 
 struct Shape {

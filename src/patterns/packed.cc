@@ -21,7 +21,7 @@ void VisitFields(auto& io, Fault& it) {
   io(it.id, it.defined_at, it.kind, it.role, it.headline, it.echo, it.echo_of, it.conditions,
      it.files, it.kernels, it.line, it.skips_mentions, it.state, it.fallback, it.unnamed, it.fatal,
      it.ops, it.launched_by, it.synchronous, it.like, it.tags, it.priors, it.base_rate, it.check,
-     it.probe, it.note);
+     it.probe, it.watched, it.note);
 }
 void VisitFields(auto& io, Quantity& it) {
   io(it.expression, it.what);
@@ -30,7 +30,7 @@ void VisitFields(auto& io, Clue& it) {
   io(it.id, it.defined_at, it.why, it.faults, it.line, it.keep, it.within, it.assertion, it.error,
      it.file, it.function, it.code, it.at, it.spread, it.require, it.needs, it.unless, it.weak_with,
      it.weak, it.feature, it.grades, it.group, it.weights, it.facts, it.bound, it.value, it.advice,
-     it.launch, it.cite, it.proof, it.detail, it.names_sample, it.check);
+     it.launch, it.cite, it.proof, it.detail, it.names_sample, it.check, it.where, it.nan_origin);
 }
 void VisitFields(auto& io, AdviceRule& it) {
   io(it.id, it.defined_at, it.cause, it.needs, it.unless, it.advice, it.sources);

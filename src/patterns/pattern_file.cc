@@ -79,6 +79,7 @@ Fault ReadFault(TableReader& table) {
   }
   fault.check = table.Text("check");
   fault.probe = table.Flag("probe");
+  fault.watched = table.Expression("watched");
   fault.note = table.Text("note");
   return fault;
 }

@@ -32,7 +32,7 @@ double RatioFor(const Weights& weights, const std::string& cause) {
 }
 
 bool PoisonsContext(const Fault& fault) {
-  return fault.role == Role::kPrimary &&
+  return fault.role == Role::kPrimary && !fault.synchronous &&
          (fault.kind == FailureKind::kDeviceAssert || fault.kind == FailureKind::kIllegalAccess ||
           fault.kind == FailureKind::kHardware);
 }

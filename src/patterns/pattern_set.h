@@ -74,6 +74,7 @@ struct Fault : Pattern {
   std::string base_rate;  // The id of the row that `priors` come from; empty if they are its own.
   std::string check;
   bool probe = false;
+  Regex watched;  // The ops, as records name them, that launch its kernel.
   std::string note;
 };
 
@@ -143,6 +144,7 @@ struct Clue : Pattern {
   Regex code;
   FramePlace at = FramePlace::kAny;
   Regex launch;
+  std::map<std::string, Regex> where;  // By the name of a fact.
   Spread spread = Spread::kUnknown;
   std::vector<std::string> require;
   std::vector<std::string> needs;  // These three name clues or features.
@@ -157,7 +159,8 @@ struct Clue : Pattern {
   std::vector<std::string> cite;         // Facts whose lines are its evidence.
   bool proof = false;                    // It shows the value and the bound themselves.
   bool detail = false;                   // It adds to the evidence of whichever proof there is.
-  bool names_sample = false;             // The project's bad sample is the one at fault.
+  bool names_sample = false;             // The bad sample that was found is at fault.
+  std::vector<std::string> nan_origin;   // Facts. The first that has a line is where a NaN began.
   std::string check;                     // For any cause, in the project's own names.
   Quantity bound;
   Quantity value;

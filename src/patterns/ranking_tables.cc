@@ -26,6 +26,9 @@ void ReadConditions(TableReader& table, Clue& clue) {
   clue.code = table.Expression("code");
   clue.at = table.OneOf("at", FramePlace::kAny);
   clue.launch = table.Expression("launch");
+  table.Entries("where", [&](const std::string& fact, TableReader& where) {
+    clue.where[fact] = where.Expression(fact);
+  });
   clue.spread = table.OneOf("spread", Spread::kOne);
   clue.require = table.List("require");
   clue.needs = table.List("needs");
@@ -51,6 +54,7 @@ void ReadEffects(TableReader& table, Clue& clue) {
   clue.proof = table.Flag("proof");
   clue.detail = table.Flag("detail");
   clue.names_sample = table.Flag("sample");
+  clue.nan_origin = table.List("nan_origin");
   clue.check = table.Text("check");
   clue.bound = ReadQuantity(table, "bound");
   clue.value = ReadQuantity(table, "value");

@@ -59,6 +59,7 @@ void Inherit(Fault& fault, std::vector<Fault>& faults, int depth) {
   if (fault.launched_by.Empty()) fault.launched_by = model->launched_by;
   fault.synchronous = fault.synchronous || model->synchronous;
   fault.probe = fault.probe || model->probe;
+  if (fault.watched.Empty()) fault.watched = model->watched;
 }
 
 void CheckFault(const Fault& fault, const PatternSet& patterns) {
@@ -117,8 +118,8 @@ void CheckClueTargets(const Clue& clue, const PatternSet& patterns) {
 
 void CheckClueConditions(const Clue& clue) {
   if (clue.line.Empty() && clue.assertion.Empty() && clue.error.Empty() && clue.file.Empty() &&
-      clue.function.Empty() && clue.code.Empty() && clue.launch.Empty() && clue.require.empty() &&
-      clue.needs.empty() && clue.unless.empty() && clue.faults.empty() &&
+      clue.function.Empty() && clue.code.Empty() && clue.launch.Empty() && clue.where.empty() &&
+      clue.require.empty() && clue.needs.empty() && clue.unless.empty() && clue.faults.empty() &&
       clue.spread == Spread::kUnknown) {
     Refuse(clue, "a clue needs a condition");
   }

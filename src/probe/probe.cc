@@ -1,5 +1,6 @@
 #include "probe/probe.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
@@ -18,6 +19,11 @@ namespace {
 std::string Variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
   return value == nullptr ? "" : value;
+}
+
+std::string OwnPath() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored);
 }
 
 bool WriteText(const std::filesystem::path& path, std::string_view text) {
@@ -50,8 +56,13 @@ std::filesystem::path MakeFolderUnder(const std::filesystem::path& parent, std::
 
 }  // namespace
 
-std::string_view ProbeModuleSource() {
-  return kProbeModule;
+std::string ProbeModuleSource() {
+  constexpr std::string_view kSlot = R"(_WRITTEN_BY = ")";
+  std::string source(kProbeModule);
+  const std::string path = OwnPath();
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(path, is_plain)) source.insert(source.rfind(kSlot) + kSlot.size(), path);
+  return source;
 }
 
 ProbeFolder::ProbeFolder() {
@@ -68,10 +79,18 @@ ProbeFolder::~ProbeFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-std::vector<std::pair<std::string, std::string>> ProbeFolder::Environment() const {
+std::vector<std::pair<std::string, std::string>> ProbeFolder::Environment(Watch watch) const {
   // An empty entry would add the current directory to Python's path.
   const std::string inherited = Variable("PYTHONPATH");
-  return {{"PYTHONPATH", path_.string() + (inherited.empty() ? "" : ":" + inherited)}};
+  return {{"PYTHONPATH", path_.string() + (inherited.empty() ? "" : ":" + inherited)},
+          {"CUDAWHY_WATCH", watch == Watch::kRecord ? "record" : "probe"},
+          {"CUDAWHY_BINARY", OwnPath()}};
+}
+
+bool ProbeFolder::WasLoaded() const {
+  std::error_code ignored;
+  return std::filesystem::exists(path_ / "loaded", ignored) ||
+         !std::filesystem::exists(path_, ignored);
 }
 
 }  // namespace cudawhy

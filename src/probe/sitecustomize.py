@@ -1,4 +1,4 @@
-"""Loads the probe once torch is imported, and runs the sitecustomize that this one hides.
+"""Loads the probe or the recorder once torch is imported, and runs the sitecustomize that this one hides.
 
 Every Python process of the job runs this file, so it imports nothing new and keeps to syntax that
 any Python 3 accepts.
@@ -29,7 +29,12 @@ def _load_probe() -> None:
         sys.modules[spec.name] = module_from_spec(spec)
         spec.loader.exec_module(sys.modules[spec.name])
     except Exception as error:  # The job goes on without the probe.
-        print("cudawhy probe: off, as it could not be loaded:", error, file=sys.stderr)
+        name = "recorder" if os.environ.get("CUDAWHY_WATCH") == "record" else "probe"
+        print("cudawhy " + name + ": off, as it could not be loaded:", error, file=sys.stderr)
+    try:  # Tells the wrapper that this process has spoken for itself.
+        os.close(os.open(os.path.join(_FOLDER, "loaded"), os.O_CREAT, 0o600))
+    except OSError:
+        pass
 
 
 class _TorchLoader:

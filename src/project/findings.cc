@@ -1,4 +1,5 @@
-// Of the lines that can launch the failed kernel, the one that failed is, in this order:
+// Of the lines that can launch the failed kernel, or that were recorded to, the one that failed is,
+// in this order:
 //
 //   1. the first that is given a value out of range, since the job died at its first bad launch;
 //   2. the first that its model suspects, as a loss that is given raw scores;
@@ -163,6 +164,15 @@ void AddFacts(const LaunchSite& site, const World& world, const walk::Launches& 
   write.Text("op.unit", KindOfOrigin(site.sample, world));
 }
 
+// Whether the job was seen to launch there, with that bound.
+bool WasRecorded(const LaunchSite& site, const ProjectQuestion& question, const Citer& citer) {
+  const bool limit_known = site.limit.IsWhole() && site.limit.doubt < Assumption::kGuess;
+  return std::ranges::any_of(question.recorded, [&](const RecordedLine& it) {
+    return IsSameLine(it.place, citer.PlaceOf(site.spot)) &&
+           (!limit_known || !it.bound || static_cast<double>(*it.bound) == site.limit.Number());
+  });
+}
+
 }  // namespace
 
 Finding AddFindings(const World& world, const walk::Launches& launches, const walk::Trail& trail,
@@ -171,7 +181,10 @@ Finding AddFindings(const World& world, const walk::Launches& launches, const wa
       trail.stops.empty() ? Spot() : Spot{trail.stops.back().code.file, trail.stops.back().line};
   std::vector<const LaunchSite*> sites;
   for (const LaunchSite& site : launches.Sites()) {
-    if (site.spot && (!question.trusted || site.spot == last)) sites.push_back(&site);
+    const bool possible = question.recorded.empty()
+                              ? !question.trusted || site.spot == last
+                              : site.spot && WasRecorded(site, question, citer);
+    if (site.spot && possible) sites.push_back(&site);
   }
   const auto rank = [&](const LaunchSite* it) {
     const bool violated = Violated(*it, world);
@@ -191,7 +204,8 @@ Finding AddFindings(const World& world, const walk::Launches& launches, const wa
   }
   const bool violated = !sites.empty() && Violated(*sites[0], world);
   // Where the log names no kernel, any line of a hundred may have launched it.
-  const bool found = !sites.empty() && (violated || question.kernel_named || question.trusted);
+  const bool found = !sites.empty() && (violated || question.kernel_named || question.trusted ||
+                                        !question.recorded.empty());
   const Spot spot =
       found ? sites[0]->spot : (question.ends_at_launch && question.kernel_named ? last : Spot());
   if (!spot) return Finding::kNothing;

@@ -56,6 +56,11 @@ Html LaunchHtml(const Report& report) {
         launch->sure ? "Launched at" : "Probably launched at", ProjectPlace(launch->place),
         launch->code);
   }
+  if (const std::optional<NanOrigin>& origin = report.nan_origin) {
+    html += Markup(
+        R"(<p class="your-code"><b>NaN began</b> <span class="where">{}</span> <code>{}</code></p>)",
+        NanOriginText(*origin), origin->code);
+  }
   if (report.sample)
     html += Markup(R"(<p class="your-code"><b>Sample</b> <span class="where">{}</span></p>)",
                    SampleText(report));

@@ -115,7 +115,7 @@ Html QuoteHtml(const Report& report, const Evidence& evidence) {
   const std::string cell =
       evidence.place.cell > 0 ? fmt::format(" cell {}", evidence.place.cell) : "";
   const Html file =
-      report.inputs.size() > 1 || evidence.place.source == Source::kProject
+      report.inputs.size() > 1 || IsInCode(evidence.place)
           ? Markup(R"(<span class="quote-file">{}{}</span>)", evidence.place.file, cell)
           : Html();
   const Html line = LogLinesHtml(evidence.place.line, {evidence.text});

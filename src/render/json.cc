@@ -63,6 +63,18 @@ ReportJson SampleJson(const std::optional<ReportedSample>& sample) {
   return {{"index", ValueOrNull(sample->index)}, {"name", sample->name}};
 }
 
+ReportJson NanOriginJson(const std::optional<NanOrigin>& origin) {
+  if (!origin) return {};
+  const auto text = [](const std::string& it) {
+    return it.empty() ? ReportJson() : ReportJson(it);
+  };
+  return PlaceJson(origin->place, {{"code", origin->code},
+                                   {"phase", NameOf(origin->phase)},
+                                   {"op", text(origin->op)},
+                                   {"module", text(origin->module)},
+                                   {"step", ValueOrNull(origin->step)}});
+}
+
 ReportJson FactorJson(const RankingFactor& factor) {
   return {{"clue", factor.clue},
           {"feature", factor.feature.empty() ? ReportJson() : ReportJson(factor.feature)},
@@ -186,6 +198,7 @@ std::string RenderJson(const Report& report) {
       {"bound", NumberJson(report.bound)},
       {"value", NumberJson(report.value)},
       {"sample", SampleJson(report.sample)},
+      {"nan_origin", NanOriginJson(report.nan_origin)},
       {"causes", JsonList(report.causes, CauseJson)},
       {"decided", report.decided},
       {"next_check", report.next_check},

@@ -40,6 +40,8 @@ std::string MarkdownContext(const Report& report) {
         MarkdownCode(ProjectPlace(launch->place)) + ": " + MarkdownCode(launch->code) +
             (launch->note.empty() ? "" : ". " + MarkdownProse(launch->note)));
   }
+  if (const std::optional<NanOrigin>& origin = report.nan_origin)
+    add("NaN began", MarkdownProse(NanOriginText(*origin)) + ": " + MarkdownCode(origin->code));
   add("Sample", MarkdownProse(SampleText(report)));
   if (const ReportedFrame* frame = UserFrameOf(report)) {
     add("Your code", MarkdownCode(FramePlaceText(*frame)) +

@@ -113,6 +113,8 @@ class PatternPage {
     Field("Function", clue.function.Source());
     Field("Code", clue.code.Source());
     Field("Launch", clue.launch.Source());
+    for (const auto& [fact, regex] : clue.where)
+      Field("Where", fact + " matches " + regex.Source());
     if (clue.spread != Spread::kUnknown) Field("Spread", NameOf(clue.spread));
     Field("Require", clue.require);
     Field("Needs", clue.needs);

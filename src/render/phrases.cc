@@ -70,18 +70,18 @@ std::string LogPlace(const Report& report, std::string_view file, int64_t line) 
 }
 
 std::string ProjectPlace(const Place& place) {
-  if (place.cell > 0) return fmt::format("{} cell {} line {}", place.file, place.cell, place.line);
+  if (place.cell > 0)
+    return std::string(
+        TrimLeft(fmt::format("{} cell {} line {}", place.file, place.cell, place.line)));
   return fmt::format("{}:{}", place.file, place.line);
 }
 
 std::string PlaceText(const Report& report, const Place& place) {
-  return place.source == Source::kProject ? ProjectPlace(place)
-                                          : LogPlace(report, place.file, place.line);
+  return IsInCode(place) ? ProjectPlace(place) : LogPlace(report, place.file, place.line);
 }
 
 bool IsQuotable(const Evidence& evidence) {
-  return evidence.place.line > 0 &&
-         (evidence.place.source != Source::kProject || !evidence.text.empty());
+  return evidence.place.line > 0 && (!IsInCode(evidence.place) || !evidence.text.empty());
 }
 
 std::string_view GradeOf(const RankedCause& cause) {
@@ -89,8 +89,7 @@ std::string_view GradeOf(const RankedCause& cause) {
 }
 
 const Launch* ProjectLaunchOf(const Report& report) {
-  return report.launch && report.launch->place.source == Source::kProject ? &*report.launch
-                                                                          : nullptr;
+  return report.launch && IsInCode(report.launch->place) ? &*report.launch : nullptr;
 }
 
 std::string EditText(const Edit& edit) {
@@ -101,7 +100,19 @@ std::string EditText(const Edit& edit) {
 std::string SampleText(const Report& report) {
   if (!report.sample) return "";
   if (!report.sample->index) return report.sample->name;
+  if (report.sample->name.empty())
+    return fmt::format("index {} of the data set", *report.sample->index);
   return fmt::format("{} (index {} of the data set)", report.sample->name, *report.sample->index);
+}
+
+std::string NanOriginText(const NanOrigin& origin) {
+  constexpr auto kPhases =
+      Names("the input", "the forward pass", "the backward pass", "the optimizer's update");
+  static_assert(kPhases.size() == NamesOf(NanPhase()).size());
+  std::string text = fmt::format("in {}", kPhases.at(static_cast<size_t>(origin.phase)));
+  if (origin.step) text += fmt::format(" of step {}", WithThousands(*origin.step));
+  if (!origin.module.empty()) text += ", in " + origin.module;
+  return text + ", at " + ProjectPlace(origin.place);
 }
 
 std::string AssertSignature(const ReportedAssert& assertion) {

@@ -51,6 +51,9 @@ std::string EditText(const Edit& edit);
 // "ratings.csv:913 (index 911 of the data set)"; empty if there is none.
 std::string SampleText(const Report& report);
 
+// "in the backward pass of step 30, in distance, at model.py:7"
+std::string NanOriginText(const NanOrigin& origin);
+
 // "Indexing.cu:1308  indexSelectLargeIndex  `srcIndex < size`", less what the log lacks.
 std::string AssertSignature(const ReportedAssert& assertion);
 

@@ -144,6 +144,11 @@ class TextPage {
       IsNewQuote(ProjectPlace(launch->place), launch->code);
       Put("           ", launch->note);
     }
+    if (const std::optional<NanOrigin>& origin = report_.nan_origin) {
+      Put("NaN began  ", NanOriginText(*origin) + ":");
+      PutShort("           ", origin->code, 1, kPlain);
+      IsNewQuote(ProjectPlace(origin->place), origin->code);
+    }
     Put("Sample     ", SampleText(report_));
     const ReportedFrame* frame = UserFrameOf(report_);
     if (frame != nullptr) {

@@ -8,6 +8,7 @@
 #include "diagnose/merged_asserts.h"
 #include "diagnose/project_facts.h"
 #include "diagnose/ranking.h"
+#include "diagnose/recorded.h"
 #include "diagnose/report.h"
 #include "diagnose/story.h"
 
@@ -39,6 +40,20 @@ void DescribeCauses(const Scene& scene, const Ranking& ranking, const FiredClues
 // project_advice.cc: the launch, the sample, and what reading the project assumed or left out. The
 // traceback and the causes have been described.
 void DescribeProject(const ProjectAnswer& answer, const FiredClues& fired, Report& report);
+
+// One sentence on how the launch differs from the traceback, or on its rivals; may be empty.
+std::string LaunchNote(const Launch& launch, int64_t rivals, const Report& report);
+
+// Whether a clue says that the bad sample which was found is at fault.
+bool NamesSample(const FiredClues& fired);
+
+// record_advice.cc: the launch, the sample and a NaN's origin, in place of the project's. `launch`
+// is one of `launches`.
+void DescribeRecord(const RecordedLaunch& launch, const std::vector<RecordedLaunch>& launches,
+                    const ProjectAnswer& answer, const FiredClues& fired, Report& report);
+
+// Warnings of what the recorder or the probe could not see.
+void DescribeWatchers(const Scene& scene, const JobState& state, Report& report);
 
 // state_advice.cc. The job has failed.
 JobEnd DescribeEnd(const JobState& state);

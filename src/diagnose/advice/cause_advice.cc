@@ -13,7 +13,7 @@ std::optional<Edit> EditFor(const Advice& advice, const FiredClues& fired, const
     const Fact* fact = fired.facts.Find(name);
     if (fact == nullptr) continue;
     const Place& place = fact->evidence.place;
-    if (place.source != Source::kProject || place.line == 0) continue;
+    if (!IsInCode(place)) continue;
     if (!edit) edit = Edit{place, fact->evidence.text};
     const bool same_line = std::tie(place.file, place.cell, place.line) ==
                            std::tie(edit->place.file, edit->place.cell, edit->place.line);

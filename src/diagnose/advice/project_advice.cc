@@ -6,16 +6,6 @@
 namespace cudawhy {
 namespace {
 
-std::string LaunchNote(const Launch& launch, int64_t rivals, const Report& report) {
-  if (rivals > 0) return "Such a kernel is also launched at " + Counted(rivals, "other line") + ".";
-  const ReportedTraceback* traceback = report.traceback ? &*report.traceback : nullptr;
-  if (!launch.sure || launch.in_traceback || traceback == nullptr || !traceback->user_frame)
-    return "";
-  const ReportedFrame& frame = traceback->frames[*traceback->user_frame];
-  return "The traceback's " + std::string(BaseName(frame.file)) + ":" + std::to_string(frame.line) +
-         " only noticed the error later.";
-}
-
 std::string AssumptionNote(const ProjectAnswer& answer) {
   if (!answer.arguments.empty())
     return "The log does not show the job's arguments. `" + answer.arguments +
@@ -60,6 +50,21 @@ void DescribeRemarks(const ProjectRemarks& remarks, bool found_value, Report& re
 
 }  // namespace
 
+std::string LaunchNote(const Launch& launch, int64_t rivals, const Report& report) {
+  if (rivals > 0) return "Such a kernel is also launched at " + Counted(rivals, "other line") + ".";
+  const ReportedTraceback* traceback = report.traceback ? &*report.traceback : nullptr;
+  if (!launch.sure || launch.in_traceback || traceback == nullptr || !traceback->user_frame)
+    return "";
+  const ReportedFrame& frame = traceback->frames[*traceback->user_frame];
+  return "The traceback's " + std::string(BaseName(frame.file)) + ":" + std::to_string(frame.line) +
+         " only noticed the error later.";
+}
+
+bool NamesSample(const FiredClues& fired) {
+  return std::ranges::any_of(fired.clues,
+                             [](const FiredClue& it) { return it.clue->names_sample; });
+}
+
 void DescribeProject(const ProjectAnswer& answer, const FiredClues& fired, Report& report) {
   report.launch = answer.launch;
   const ReportedTraceback* traceback = report.traceback ? &*report.traceback : nullptr;
@@ -72,8 +77,7 @@ void DescribeProject(const ProjectAnswer& answer, const FiredClues& fired, Repor
                      .sure = true,
                      .in_traceback = true};
   }
-  if (std::ranges::any_of(fired.clues, [](const FiredClue& it) { return it.clue->names_sample; }))
-    report.sample = answer.sample;
+  if (NamesSample(fired)) report.sample = answer.sample;
   if (const std::string note = AssumptionNote(answer); !note.empty()) report.notes.push_back(note);
   DescribeRemarks(answer.remarks, fired.facts.Find("op.bad") != nullptr, report);
 }

@@ -1,0 +1,21 @@
+#pragma once
+
+// The lines that the recorder and the probe print. docs/records.md has their format.
+
+#include <optional>
+#include <string_view>
+
+namespace cudawhy {
+
+struct WatchLine {
+  enum class Kind { kRecord, kNotice };
+
+  Kind kind = Kind::kRecord;
+  std::string_view version;  // Of a record's format.
+  std::string_view text;     // A record's JSON, which may be damaged; or all of a notice.
+};
+
+// Nothing for any other line, or for one of these that is still in a wrapper's escapes.
+std::optional<WatchLine> FindWatchLine(std::string_view line);
+
+}  // namespace cudawhy

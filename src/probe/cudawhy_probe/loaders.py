@@ -1,0 +1,197 @@
+"""Keeps the last batches that DataLoaders handed out.
+
+An iterator's collate function is wrapped, since it runs wherever the samples are loaded and sees
+them beside their indices. It puts its summary in an envelope with the batch, so the two stay
+together through workers, prefetching and pinning. The iterator opens the envelope. Only PyTorch's
+own two iterators are touched: any other would hand the envelope to the job.
+"""
+
+from __future__ import annotations
+
+import functools
+import pickle
+import sys
+import threading
+import weakref
+from collections import OrderedDict
+from typing import Any, Callable, NamedTuple
+
+import torch
+from torch.utils.data import dataloader
+
+from . import fields, marks, output, places
+from .fields import Field
+from .output import Record
+
+# CUDA queues about a thousand kernels, so even a step of four is noticed within this many.
+_MOST_BATCHES = 256
+_MOST_VALUES = 250_000  # About 10 MB of Python's numbers.
+_FEWEST_BATCHES = 4
+_DATA, _SUMMARY = "cudawhy: data", "cudawhy: summary"
+
+
+class Batch(NamedTuple):
+    size: int
+    indices: list[Any]  # In the loader's data set. Empty if it is only iterable.
+    fields: list[Field]
+    sample_fields: list[Field]  # Before a collate function of the job's own.
+    ordered: bool  # The batch's rows are in the samples' order.
+    traced: dict[str, Record]  # By field, what the tracer knew of the samples.
+    number: int = 0  # Among all that the process has taken, from 1.
+    samples_before: int = 0  # That the same data set gave.
+    dataset: Callable[[], Any] = lambda: None
+
+    def field(self, name: str) -> Field | None:
+        return next((it for it in self.fields if it.name == name), None)
+
+    def weight(self) -> int:
+        return self.size + sum(len(it.values) + len(it.ends) for it in self.all_fields())
+
+    def all_fields(self) -> list[Field]:
+        return self.fields + self.sample_fields
+
+
+class _Thread(threading.local):
+    loading = False
+
+
+class _Totals:
+    batches = 0
+    values = 0
+    samples: dict[int, int] = {}
+
+
+kept: OrderedDict[int, Batch] = OrderedDict()
+thread = _Thread()
+_lock = threading.Lock()
+
+
+def taken() -> int:
+    return _Totals.batches
+
+
+def is_loading() -> bool:
+    return thread.loading or torch.utils.data.get_worker_info() is not None
+
+
+def _indices(asked: Any, count: int) -> list[Any]:
+    asked = asked.tolist() if fields.is_host_tensor(asked) else asked
+    asked = asked if isinstance(asked, (list, tuple)) else [asked]
+    whole = [it for it in asked if hasattr(it, "__index__") and not getattr(it, "is_cuda", False)]
+    return [int(it) for it in whole] if len(whole) == count else []
+
+
+def _traced(samples: list[Any], data: Any) -> dict[str, Record]:
+    """Marks do not cross from a worker, so they are written out."""
+    parts = [part for sample in samples for part in fields.leaves(sample)]
+    parts += [(name, leaf) for name, _, leaf in fields.batch_leaves(data, len(samples))]
+    found: dict[str, Record] = {}
+    for name, leaf in parts:
+        mark = marks.get(leaf) if fields.is_host_tensor(leaf) else marks.UNMARKED
+        if mark.made:
+            found.setdefault(name, {}).update(made=mark.made, source=mark.source)
+        if mark.origin and not mark.origin.deliberate:
+            found.setdefault(name, {}).setdefault("origin", mark.origin.record["origin"])
+    return found
+
+
+class Collate:
+    def __init__(self, collate: Any, batches: bool) -> None:
+        self.collate, self.batches = collate, batches
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A spawned worker that lacks this module gets the job's own function."""
+        rebuild = "getattr(__import__('sys').modules.get(name), 'Collate', lambda f, _: f)(*parts)"
+        return eval, (rebuild, {"name": __name__, "parts": (self.collate, self.batches)})
+
+    def __call__(self, given: Any) -> Any:
+        listed = self.batches and isinstance(given, list) and len(given) > 0
+        samples = list(given) if listed else [given]  # The job's function may sort or empty it.
+        sample_fields: list[Field] = []
+        with output.optional("read a batch's samples"), torch._C._DisableTorchDispatch():
+            if listed and self.collate is not dataloader.default_collate:
+                sample_fields = fields.of_samples(samples)
+        data = self.collate(given)
+        with output.optional("read a batch"), torch._C._DisableTorchDispatch():
+            asked = sys._getframe(1).f_locals.get("possibly_batched_index")
+            count = len(samples) if listed or not isinstance(asked, list) else max(len(asked), 1)
+            found = fields.of_batch(data, count, sample_fields)
+            ordered = not sample_fields or fields.keeps_order(sample_fields, found)
+            summary = count, _indices(asked, count), found, sample_fields, ordered
+            batch: Any = Batch(*summary, {} if output.RECORDING else _traced(samples, data))
+            # Pinning would rebuild each of its lists, but leaves bytes alone.
+            return {_DATA: data, _SUMMARY: batch if thread.loading else pickle.dumps(batch[:6])}
+        return data
+
+
+def _reference(dataset: Any) -> Callable[[], Any]:
+    try:
+        return weakref.ref(dataset)
+    except TypeError:  # A plain list.
+        return lambda: None
+
+
+def _keep(batch: Batch, data: Any, dataset: Any) -> None:
+    with _lock:
+        if len(_Totals.samples) > _MOST_BATCHES:
+            _Totals.samples.clear()
+        before = _Totals.samples.get(id(dataset), 0)
+        _Totals.samples[id(dataset)] = before + batch.size
+        _Totals.batches = number = _Totals.batches + 1
+        kept[number] = Batch(*batch[:6], number, before, _reference(dataset))
+        _Totals.values += batch.weight()
+        while len(kept) > (_FEWEST_BATCHES if _Totals.values > _MOST_VALUES else _MOST_BATCHES):
+            _Totals.values -= kept.popitem(last=False)[1].weight()
+    for name, row, tensor in fields.batch_leaves(data, batch.size):
+        if marks.fills_its_memory(tensor):
+            traced: Any = batch.traced.get(name, {})
+            mark = marks.Mark(number, row, made=traced.get("made"), source=traced.get("source"))
+            marks.put(tensor, marks.linked(mark, tensor, marks.Link(name)))
+
+
+def _opening(next_data: Any) -> Any:
+    @functools.wraps(next_data)
+    def opened(self: Any) -> Any:
+        was_loading, thread.loading = thread.loading, True
+        try:
+            envelope = next_data(self)
+        finally:
+            thread.loading = was_loading
+        if type(envelope) is not dict or _SUMMARY not in envelope:
+            return envelope
+        with output.optional("keep a batch"):
+            summary = envelope[_SUMMARY]
+            batch = Batch(*pickle.loads(summary)) if isinstance(summary, bytes) else summary
+            _keep(batch, envelope[_DATA], self._dataset)
+        return envelope[_DATA]
+
+    return opened
+
+
+def start() -> None:
+    iterators = dataloader._SingleProcessDataLoaderIter, dataloader._MultiProcessingDataLoaderIter
+    plain_init = dataloader._BaseDataLoaderIter.__init__
+
+    @functools.wraps(plain_init)
+    def init(self: Any, *args: Any, **kwargs: Any) -> None:
+        plain_init(self, *args, **kwargs)
+        with output.optional("watch a DataLoader"):
+            if type(self) in iterators:
+                self._collate_fn = Collate(self._collate_fn, self._auto_collation)
+
+    for iterator in iterators:
+        iterator._next_data = _opening(iterator._next_data)
+    dataloader._BaseDataLoaderIter.__init__ = init
+
+
+def loading_place(batch: Batch) -> places.Place | None:
+    """Where the data set's own __getitem__ returns a sample."""
+    dataset = batch.dataset()
+    while isinstance(dataset, torch.utils.data.Subset):
+        dataset = dataset.dataset
+    code = getattr(getattr(type(dataset), "__getitem__", None), "__code__", None)
+    if code is None or not places.is_users(code.co_filename):
+        return None
+    import dis
+
+    return code.co_filename, max(line or 0 for _, line in dis.findlinestarts(code))

@@ -1,0 +1,176 @@
+"""Where a NaN or an Inf began.
+
+The tracer gives every tensor that is not finite an origin: that of an input which is not finite
+either, or else the op that made it. The probe reports the origin of the very tensor that it stops.
+So values that do no harm are never reported: an attention mask's -inf vanishes in the softmax, and
+the gradients of a step that a GradScaler skips reach no weight.
+
+    scores.masked_fill(illegal, -inf)   deliberate, since the job wrote the -inf
+    .softmax(-1)                        the origin, if a row was all -inf: it made the first NaN
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple, Sequence
+
+import torch
+
+from . import loaders, marks, modules, ops, places, samples
+from .output import Record
+from .places import Place
+
+
+class Progress:
+    batch = 0  # The latest that an op has computed with.
+    backward_passes = 0
+    last_pass = -1
+    serial = 0
+
+
+class Origin(NamedTuple):
+    serial: int
+    deliberate: bool
+    record: Record
+
+
+class Call(NamedTuple):
+    """An op that gave a value which is not finite."""
+
+    op: str
+    args: Sequence[Any]
+    inputs: list[Any]  # Without those that it wrote to.
+    written: list[Any]
+    place: Place | None
+    module: Any
+    batch: int
+
+
+def is_finite(tensor: Any) -> bool:
+    """Makes no copy. A sum of finite values may overflow, so the extremes have the last word."""
+    if math.isfinite(tensor.sum().item()):
+        return True
+    return all(math.isfinite(end.item()) for end in (tensor.amin(), tensor.amax()))
+
+
+def is_number_tensor(tensor: Any) -> bool:
+    return bool(tensor.is_floating_point() and tensor.element_size() > 1 and tensor.numel())
+
+
+def rows_with(flags: Any) -> list[int]:
+    rows: list[int] = flags.reshape(len(flags) if flags.dim() else 1, -1).any(1).tolist()
+    return [at for at, flag in enumerate(rows) if flag]
+
+
+def _largest(tensors: Sequence[Any]) -> float | None:
+    ends = [abs(end.item()) for it in tensors for end in (it.amin(), it.amax())]
+    return max((end for end in ends if math.isfinite(end)), default=None)
+
+
+def _phase() -> str:
+    if ops.in_backward():
+        return "backward"
+    if loaders.is_loading():
+        return "input"
+    updating = any(it.f_code.co_filename.endswith("optimizer.py") for it in places.callers())
+    # An optimizer may be given the whole step as a closure.
+    return "update" if updating and modules.running() is None else "forward"
+
+
+def _step(batch: int) -> int:
+    return batch - 1 if batch else Progress.backward_passes - ops.in_backward()
+
+
+def _new(record: Record, deliberate: bool = False) -> Origin:
+    Progress.serial += 1
+    return Origin(Progress.serial, deliberate, record)
+
+
+def _of_given(tensor: Any) -> Origin:
+    """Of a tensor that no traced op made so: it came with a batch, from a file or from NumPy."""
+    mark = marks.get(tensor)
+    batch = loaders.kept.get(mark.batch)
+    origin: Record = {"phase": "input", "step": _step(mark.batch), "given": "tensor"}
+    origin["at"] = places.describe(mark.made)
+    if isinstance(tensor, torch.nn.Parameter):
+        origin.update(given="weights", module=modules.name_of(modules.running()))
+    field = batch and mark.link and batch.field(mark.link.field)
+    if not (batch and field):
+        return _new({"origin": origin})
+    rows = samples.holding(batch, field, None, lambda value: not math.isfinite(value))
+    traced: Any = batch.traced.get(field.name, {}).get("origin", {})
+    origin = {**origin, "given": "batch", **traced, "phase": "input", "step": origin["step"]}
+    return _new({**samples.describe(batch, rows, field.name), "origin": origin})
+
+
+def _of_op(call: Call, result: Any, masks: list[Origin]) -> Origin:
+    numbers = [it for it in call.inputs if is_number_tensor(it)]
+    scalars = [it for it in call.args if isinstance(it, (int, float)) and not isinstance(it, bool)]
+    scalars += [it.item() for it in numbers if it.dim() == 0]
+    rows = rows_with(~result.isfinite())
+    batch = loaders.kept.get(call.batch)
+    made_nan = bool(result.isnan().any())
+    origin: Record = {
+        "phase": _phase(),
+        "step": _step(call.batch),
+        "op": call.op,
+        "at": places.describe(call.place),
+        "module": modules.name_of(call.module),
+        "made": "NaN" if made_nan else "Inf",
+        "dtype": str(result.dtype).replace("torch.", ""),
+        "largest": _largest(numbers),
+        "by_zero": call.op.startswith("div") and 0 in scalars[-1:],
+        "updates": Progress.backward_passes - ops.in_backward(),
+        "rows": len(result) if result.dim() else 1,
+        "bad_rows": len(rows),
+        "mask": masks[0].record.get("at") if masks else None,
+    }
+    if isinstance(origin["largest"], float):
+        origin["largest"] = float(f"{origin['largest']:.3g}")
+    blamed = samples.by_position(batch, result.shape, rows) if batch else []
+    return _new({**(samples.describe(batch, blamed) if batch else {}), "origin": origin})
+
+
+def origin_of(call: Call, result: Any) -> Origin:
+    def known(tensors: Sequence[Any]) -> list[Origin]:
+        return sorted(filter(None, (marks.get(it).origin for it in tensors)), key=lambda it: it[0])
+
+    spoilt = [it for it in call.inputs if is_number_tensor(it) and not is_finite(it)]
+    for tensor in spoilt:
+        mark = marks.get(tensor)
+        if mark.origin is None:
+            written = tensor.dim() == 0 and not tensor.isnan()  # Such as torch.tensor(-math.inf).
+            origin = _new({"at": places.describe(call.place)}, True) if written else None
+            marks.put(tensor, mark._replace(origin=origin or _of_given(tensor)))
+    earlier = known(spoilt) + known(call.written)
+    for origin in earlier:
+        if not origin.deliberate:
+            return origin
+    if any(isinstance(it, float) and math.isinf(it) for it in call.args):
+        earlier.append(_new({"at": places.describe(call.place)}, deliberate=True))
+    if earlier and not result.isnan().any():
+        return earlier[0]
+    return _of_op(call, result, earlier)
+
+
+def _has_memory(tensor: Any) -> bool:
+    """False for a sharded parameter whose storage is freed, which must not be read."""
+    return bool(marks.storage_of(tensor).size())
+
+
+def _describe_weights() -> Record:
+    weights = [it for module in modules.with_weights() for it in module.parameters(recurse=False)]
+    weights = [it.detach() for it in weights if marks.is_readable(it) and is_number_tensor(it)]
+    largest = _largest([it for it in weights if _has_memory(it)])
+    return {"largest_weight": largest and float(f"{largest:.3g}")}
+
+
+def describe(tensor: Any) -> Record:
+    """The part of a record that says where the tensor's NaN or Inf began."""
+    mark = marks.get(tensor)
+    origin = mark.origin
+    if origin is None and (mark.link or mark.source == "lift_fresh") and is_number_tensor(tensor):
+        origin = _of_given(tensor)
+    if origin is None or origin.deliberate:
+        return _describe_weights()
+    return {**origin.record, **_describe_weights()}

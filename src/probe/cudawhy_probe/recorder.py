@@ -1,0 +1,97 @@
+"""The recorder: it notes each launch's line, shapes and batch, and reads no tensor of the job's.
+
+The error of a failed kernel arrives late, and Python is never told which kernel it was. So when
+the job dies, each line that launched such an op lately gets a record, with a state (see `verdicts`).
+cudawhy knows the kernel from the log, and picks among them.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, Sequence
+
+from . import ending, kernels, loaders, marks, modules, ops, output, sites, verdicts
+from .verdicts import Use
+
+_MOST_RECORDS = 32
+
+
+class _State:
+    library: Any = None
+    launches = 0
+
+
+def _watch(name: str, read: ops.Reader, args: Sequence[Any]) -> None:
+    try:
+        # A backward pass only repeats the forward's indices, and loading is done on the host.
+        if ops.in_backward() or loaders.is_loading():
+            return
+        if not all(map(marks.is_plain, ops.tensors_in(args))):
+            return
+        for launch in read(name, *args):
+            _note(launch)
+    except Exception as error:  # A fault of the recorder's must not end the job.
+        output.notify(f"left {name} unrecorded ({type(error).__name__})")
+
+
+def _note(launch: ops.Launch) -> None:
+    site = sites.site_of(launch)
+    mark = marks.get(launch.values)
+    table = marks.UNMARKED if launch.table is None else marks.get(launch.table)
+    _State.launches += 1
+    site.calls += 1
+    site.uses.append(
+        Use(
+            _State.launches,
+            sites.shapes_of(launch),
+            (launch.values if launch.table is None else launch.table).device.type != "cpu",
+            loaders.taken(),
+            mark,
+            marks.link_of(launch.values, mark),
+            table,
+        )
+    )
+
+
+def _copied(source: Any, copy: Any) -> None:
+    try:
+        if marks.is_plain(source) and marks.is_plain(copy):
+            mark = marks.get(source)
+            if mark.batch:
+                marks.put(copy, marks.linked(mark, copy, marks.link_of(source, mark)))
+    except Exception as error:
+        output.notify(f"lost track of a batch ({type(error).__name__})")
+
+
+def _has_compiled() -> bool:
+    counters = getattr(sys.modules.get("torch._dynamo.utils"), "counters", {})
+    return bool(counters.get("stats", {}).get("unique_graphs"))
+
+
+def _print_records() -> None:
+    used = [site for site in list(sites.known.values()) if site.uses]
+    used = [site for site in used if site.uses[-1].on_device] or used
+    records = []
+    for site in used:
+        with output.optional("describe a launch"):
+            records.append(verdicts.describe(site, used))
+    records.sort(key=verdicts.suspicion)
+    compiled = _has_compiled()
+    if compiled:
+        output.notify("it does not see the kernels that torch.compile generates")
+    if not records:
+        output.notify("it saw no op that can assert")
+    if len(records) > _MOST_RECORDS:
+        output.notify(f"it left out all but {_MOST_RECORDS} of {len(records)} launching lines")
+    partial = compiled or len(records) > _MOST_RECORDS
+    for record in records[:_MOST_RECORDS]:
+        output.write(output.lines_of(output.new_id(), {**record, "partial": partial or None}))
+
+
+def start() -> None:
+    _State.library = kernels.install(_watch, above_autograd=True)
+    kernels.watch_host_copies(_State.library, _copied)
+    modules.start()
+    loaders.start()
+    ending.on_death(_print_records)
+    kernels.hide_from_compiler()

@@ -1,0 +1,108 @@
+"""Which of a batch's samples is at fault, and its name."""
+
+from __future__ import annotations
+
+import bisect
+import os
+from collections.abc import Mapping
+from typing import Any, Callable, Sequence
+
+import torch
+
+from . import loaders, output, places
+from .fields import Field
+from .loaders import Batch
+from .output import Record
+
+
+def rows_of(field: Field, column: int | None = None) -> list[list[Any]]:
+    """Each sample's values; or one row of all, if the samples cannot be told apart."""
+    rows = field.rows() or [field.values]
+    return [row[column :: field.columns] for row in rows] if column is not None else rows
+
+
+def holding(
+    batch: Batch, field: Field, column: int | None, is_bad: Callable[[Any], bool]
+) -> list[int]:
+    """The samples that gave the field a bad value."""
+    rows = rows_of(field, column)
+    if batch.ordered and len(rows) == batch.size:
+        return [at for at, row in enumerate(rows) if any(map(is_bad, row))]
+    bad = {repr(float(value)) for row in rows for value in row if is_bad(value)}
+    holders = [
+        [at for at, row in enumerate(it.rows()) if bad & {repr(float(value)) for value in row}]
+        for it in batch.sample_fields
+    ]
+    holders = [rows for rows in holders if rows]
+    return holders[0] if len(holders) == 1 else []
+
+
+def by_position(batch: Batch, shape: Sequence[int], bad_rows: Sequence[int]) -> list[int]:
+    """The samples behind some rows of a tensor that has a row for each, or joins their rows."""
+    if batch.size == 1:
+        return [0]
+    if not batch.ordered or not shape:
+        return []
+    if shape[0] == batch.size:
+        return list(bad_rows)
+    for field in batch.all_fields():
+        if sum(field.lengths) == shape[0]:
+            owners = [at for at, length in enumerate(field.lengths) for _ in range(length)]
+            return sorted({owners[row] for row in bad_rows})
+    return []
+
+
+def too_long(batch: Batch, length: int, bound: int) -> list[int]:
+    """The samples that pass `bound`, if the longest has `length`. A text counts by its letters."""
+    if batch.size == 1:
+        return [0]
+    varied = [it.lengths for it in batch.sample_fields if len(set(it.lengths)) > 1]
+    lengths = max(varied, key=max, default=[])
+    rows = [at for at, own in enumerate(lengths) if own * length > bound * max(lengths)]
+    return sorted(rows, key=lambda at: -lengths[at])
+
+
+def _innermost(dataset: Any, index: int) -> tuple[Any, int]:
+    """Follows an index through PyTorch's wrappers, to the data set that holds the sample."""
+    while isinstance(dataset, torch.utils.data.Subset):
+        dataset, index = dataset.dataset, int(dataset.indices[index])
+    return dataset, index
+
+
+def _paths_in(entry: Any) -> list[str]:
+    parts = entry.values() if isinstance(entry, Mapping) else entry
+    parts = parts if isinstance(entry, (Mapping, list, tuple)) and len(entry) <= 16 else [entry]
+    paths = [os.fspath(part) for part in parts if isinstance(part, (str, os.PathLike))]
+    return [path for path in paths if isinstance(path, str) and os.path.isfile(path)]
+
+
+def _file_of(dataset: Any, index: int, field: str | None) -> str | None:
+    """Looks in the data set's lists, and runs none of its loading. Labels come after inputs."""
+    if isinstance(dataset, torch.utils.data.ConcatDataset):
+        part = bisect.bisect_right(dataset.cumulative_sizes, index)
+        index -= dataset.cumulative_sizes[part - 1] if part else 0
+        return _file_of(*_innermost(dataset.datasets[part], index), field)
+    files: dict[str, str] = {}
+    for name, entries in getattr(dataset, "__dict__", {}).items():
+        if isinstance(entries, (list, tuple)) and len(entries) == len(dataset):
+            files.update(dict.fromkeys(_paths_in(entries[index]), name))
+    named = [path for path, name in files.items() if field and field in name]
+    paths = named or list(files)
+    return places.short_path(paths[0 if field == "0" else -1]) if paths else None
+
+
+def describe(batch: Batch, rows: Sequence[int], field: str | None = None) -> Record:
+    record: Record = {
+        "batch": batch.number,
+        "field": field,
+        "samples": batch.samples_before + batch.size,
+        "bad_samples": len(rows) or None,
+        "loaded": places.describe(loaders.loading_place(batch)),
+    }
+    if rows and batch.indices:
+        index, name = batch.indices[rows[0]], None
+        with output.optional("name a sample"):
+            dataset, index = _innermost(batch.dataset(), index)
+            name = _file_of(dataset, index, field)
+        record["sample"] = {"index": index, "name": name}
+    return record
