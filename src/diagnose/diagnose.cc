@@ -54,6 +54,9 @@ void ExplainFailure(Scene& scene, const PatternSet& patterns, const ProjectSourc
   if (launch != nullptr && !AgreesWith(*launch, *answer))
     answer = ProjectAnswer{.remarks = answer->remarks};
 
+  if (const Fault* lent =
+          launch != nullptr ? FaultLentBy(*launch, *scene.first->fault, patterns) : nullptr)
+    scene.launched = lent;
   std::vector<Fact> facts = launch != nullptr ? launch->AsFacts() : std::vector<Fact>();
   facts.insert(facts.end(), answer->facts.begin(), answer->facts.end());
   for (const Fact& fact : facts) scene.facts.Add(fact);

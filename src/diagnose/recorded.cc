@@ -68,11 +68,18 @@ std::optional<Evidence> RecordedLaunch::LineOf(const std::string& name) const {
                   .text = Text(name + ".code")};
 }
 
+Place RecordedLaunch::PlaceOf(std::string_view field) const {
+  std::optional<Evidence> line;
+  if (field == "bound") line = LineOf(Find("fixed") != nullptr ? "built" : "table_made");
+  if (field == "value") line = LineOf("made");
+  return line ? line->place : printed;
+}
+
 std::vector<Fact> RecordedLaunch::AsFacts() const {
   constexpr std::string_view kLine = ".line";
   std::vector<Fact> facts;
   for (const auto& [name, value] : fields) {
-    facts.push_back({"record." + name, value, Finder::kRecord, {.place = printed}});
+    facts.push_back({"record." + name, value, Finder::kRecord, {.place = PlaceOf(name)}});
     if (!name.ends_with(kLine)) continue;
     const std::string place = name.substr(0, name.size() - kLine.size());
     if (std::optional<Evidence> line = LineOf(place))
@@ -104,6 +111,16 @@ std::vector<RecordedLaunch> FindRecordedLaunches(const Scene& scene) {
   });
   if (!launches.empty() && launches[0].suspicion == Suspicion::kBad) launches.resize(1);
   return launches;
+}
+
+const Fault* FaultLentBy(const RecordedLaunch& launch, const Fault& first,
+                         const PatternSet& patterns) {
+  const auto own = std::ranges::find_if(patterns.faults, [&](const Fault& it) {
+    return !it.conditions.empty() && !it.watched.Empty() && it.watched.Search(launch.Text("op"));
+  });
+  const bool tells_more = own != patterns.faults.end() && !first.synchronous &&
+                          own->watched.Source() != first.watched.Source();
+  return tells_more ? &*own : nullptr;
 }
 
 bool AgreesWith(const RecordedLaunch& launch, const ProjectAnswer& answer) {

@@ -26,6 +26,9 @@ struct RecordedLaunch {
   // The line and code that the fields `name`.file, .line, .cell and .code give.
   [[nodiscard]] std::optional<Evidence> LineOf(const std::string& name) const;
 
+  // The line that gave a field's number, or else that of the record.
+  [[nodiscard]] Place PlaceOf(std::string_view field) const;
+
   // Each field as the fact "record.FIELD", and each such line under its name.
   [[nodiscard]] std::vector<Fact> AsFacts() const;
 
@@ -39,6 +42,10 @@ struct RecordedLaunch {
 // Those that may have launched the first fault's kernel, the likeliest first. There is only one
 // where that is beyond doubt.
 std::vector<RecordedLaunch> FindRecordedLaunches(const Scene& scene);
+
+// Where several ops launch the first fault's kernel, the fault of this op's own; else null.
+const Fault* FaultLentBy(const RecordedLaunch& launch, const Fault& first,
+                         const PatternSet& patterns);
 
 // Whether the project's launch is this one.
 bool AgreesWith(const RecordedLaunch& launch, const ProjectAnswer& answer);

@@ -24,7 +24,7 @@ struct Scene {
   const Incident* first = nullptr;     // Null if the job did not fail; the rest is then unset.
   const Incident* reporter = nullptr;  // See ReportingError.
   const Incident* traced = nullptr;    // See TracebackOf.
-  const Fault* launched = nullptr;     // See FaultLaunchedBy.
+  const Fault* launched = nullptr;     // See FaultLaunchedBy and FaultLentBy.
   std::optional<TracebackReading> traceback;  // Of `traced`.
   Doubt doubt = Doubt::kNone;
   Ranks ranks;

@@ -17,6 +17,10 @@ _FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 
 def _load_probe() -> None:
+    try:  # Tells the wrapper that this process will speak for itself.
+        os.close(os.open(os.path.join(_FOLDER, "loaded"), os.O_CREAT, 0o600))
+    except OSError:
+        pass
     if "cudawhy_probe" in sys.modules:
         return
     try:
@@ -31,10 +35,6 @@ def _load_probe() -> None:
     except Exception as error:  # The job goes on without the probe.
         name = "recorder" if os.environ.get("CUDAWHY_WATCH") == "record" else "probe"
         print("cudawhy " + name + ": off, as it could not be loaded:", error, file=sys.stderr)
-    try:  # Tells the wrapper that this process has spoken for itself.
-        os.close(os.open(os.path.join(_FOLDER, "loaded"), os.O_CREAT, 0o600))
-    except OSError:
-        pass
 
 
 class _TorchLoader:

@@ -1,23 +1,24 @@
-"""The probe with real PyTorch. $CUDAWHY_TORCH_PYTHON names another Python to try it with."""
+"""The probe with real PyTorch."""
 
 import json
-import os
 import re
 import socket
-import subprocess
-import tempfile
-import unittest
+import sys
 from pathlib import Path
 
 import tomllib
 
-ROOT = Path(__file__).resolve().parents[2]
-SAMPLES = ROOT / "samples" / "causes"
-IN_TORCH = ROOT / "tests" / "probe" / "in_torch"
-CUDAWHY = os.environ["CUDAWHY"]
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cudawhy"
-PYTHON = os.environ.get("CUDAWHY_TORCH_PYTHON") or CACHE / "torch" / "bin" / "python"
-OLDEST_PYTHON = CACHE / "torch-oldest" / "bin" / "python"
+sys.path.insert(0, str(Path(__file__).parent))
+from with_torch import (  # noqa: E402
+    IN_TORCH,
+    OLDEST_PYTHON,
+    PYTHON,
+    ROOT,
+    SAMPLES,
+    JobsTest,
+    TorchTest,
+    explain,
+)
 
 
 def patterns(folder, kind):
@@ -29,41 +30,11 @@ def sample_name(cause):
     return re.sub(r"[.-]", "_", cause)
 
 
-def explain(log):
-    command = [CUDAWHY, "--format", "json"]
-    return json.loads(subprocess.run(command, input=log, text=True, capture_output=True).stdout)
-
-
-class TorchTest(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        subprocess.run([CUDAWHY, "probe-module", cls.folder / "cudawhy_probe.py"], check=True)
-
-    @classmethod
-    def call(cls, *command, **variables):
-        quiet = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "PYTHONDONTWRITEBYTECODE": "1"}
-        environment = {**os.environ, **quiet, **variables}
-        return subprocess.run(
-            command, env=environment, cwd=cls.folder, text=True, capture_output=True, timeout=600
-        )
-
-    def probed(self, *command):
-        """The job's result and the report on it."""
-        report = self.folder / "report.json"
-        report.unlink(missing_ok=True)
-        result = self.call(CUDAWHY, "run", "--probe", "--report", report, "--", *command)
-        return result, json.loads(report.read_text()) if report.exists() else None
-
-    def assert_passes(self, result):
-        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
-
-
 class SamplesTest(TorchTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        possible = {cause for fault in patterns("probe", "fault") for cause in fault["priors"]}
+        possible = {cause for fault in patterns("records", "fault") for cause in fault["priors"]}
         cls.checks = {
             cause["id"]: cause["check"]
             for cause in patterns("causes", "cause")
@@ -99,8 +70,9 @@ class SamplesTest(TorchTest):
     def test_the_values_decide_without_any_name(self):
         for cause in self.checks:
             with self.subTest(cause):
-                line = re.search(r"cudawhy-probe/.*(?= module=)", self.log(cause))[0]
-                self.assertEqual(explain(line)["causes"][0]["id"], cause, line)
+                lines = "\n".join(re.findall("^cudawhy[- ].*", self.log(cause), re.MULTILINE))
+                lines = re.sub(r'"(module|code|file)":"(\\.|[^"])*"', r'"\1":""', lines)
+                self.assertEqual(explain(lines)["causes"][0]["id"], cause, lines)
 
     def test_the_causes_check_catches_the_broken_form(self):
         for cause, check in self.checks.items():
@@ -114,12 +86,12 @@ class SamplesTest(TorchTest):
                 self.assertEqual(
                     self.outcome(cause, "fixed"), {"error": None, "check": None}, check
                 )
-                self.assertNotRegex(log, "cudawhy[- ]probe")
+                self.assertNotIn("cudawhy", log)
 
     def test_titles_give_the_numbers(self):
         for cause, title in {
             "label.numbering": "labels run from 1 to 7 and the head has 7 classes: subtract 1",
-            "label.ignore-value": "255 fills 6% of the mask and ignore_index is -100",
+            "label.ignore-value": "255 is among the labels and ignore_index is -100",
             "token.sequence-length": "301 positions, the table has 256",
         }.items():
             self.assertEqual(explain(self.log(cause))["causes"][0]["title"], title)
@@ -128,9 +100,9 @@ class SamplesTest(TorchTest):
         result = self.call(PYTHON, IN_TORCH / "variants.py", PYTHONPATH=str(self.folder))
         self.assert_passes(result)
         self.assertTrue(result.stdout)
-        for cause, line in map(json.loads, result.stdout.splitlines()):
-            with self.subTest(line):
-                self.assertEqual(explain(line)["causes"][0]["id"], cause)
+        for cause, line, log in map(json.loads, result.stdout.splitlines()):
+            with self.subTest(line=line):
+                self.assertEqual([it["id"] for it in explain(log)["causes"][:1]], [cause], log)
 
 
 class RivalsTest(TorchTest):
@@ -165,7 +137,7 @@ class ValidProgramsTest(TorchTest):
     def test_features(self):
         for python in (PYTHON, OLDEST_PYTHON):
             with self.subTest(python):
-                self.assert_passes(self.probed(python, IN_TORCH / "valid_programs.py")[0])
+                self.assert_passes(self.watched(python, IN_TORCH / "valid_programs.py")[0])
 
     def test_random_calls(self):
         for python in (PYTHON, OLDEST_PYTHON):
@@ -183,6 +155,98 @@ class ValidProgramsTest(TorchTest):
         self.assertIn("cudawhy probe: off", result.stderr)
 
 
+class NanTest(JobsTest):
+    JOBS, WATCH = "nan_jobs", "probe"
+
+    def origin(self, job, cause, phase, code):
+        report = self.report(job, cause)
+        self.assertEqual(report["nan_origin"]["phase"], phase)
+        self.assert_at(report["nan_origin"], code)
+        return report
+
+    def test_a_roots_gradient_is_traced_to_its_forward_line_and_its_sample(self):
+        report = self.origin("root_of_zero", "numeric.bad-data", "backward", ".sqrt()")
+        origin = report["nan_origin"]
+        self.assertEqual((origin["step"], origin["module"]), (5, "1"))
+        self.assertEqual(report["sample"]["index"], 21)
+        self.assertIn("under a root", report["causes"][0]["fixes"][0])
+
+    def test_an_attention_mask_and_a_scalers_skipped_steps_are_not_the_origin(self):
+        report = self.origin("masked_and_scaled", "numeric.bad-data", "forward", ".log()")
+        self.assertEqual(report["nan_origin"]["step"], 7)
+        self.assert_healthy("masked_and_scaled_only")
+
+    def test_a_row_with_no_choice_is_not_blamed_on_an_unrelated_half_tensor(self):
+        report = self.origin("no_choice", "probability.sampling-setup", "forward", "softmax")
+        self.assert_at(report["causes"][0]["edit"], "masked_fill")
+        self.assertNotIn("float16", json.dumps(report["causes"][0]))
+
+    def test_a_nan_made_in_a_worker_keeps_its_line(self):
+        report = self.origin("silent_clip", "numeric.bad-data", "input", "clip / clip")
+        self.assertEqual(report["sample"]["index"], 9)
+
+    def test_overflows(self):
+        self.origin("half_overflow", "numeric.precision", "forward", ".half()")
+        report = self.origin("huge_update", "numeric.divergence", "update", "step()")
+        self.assert_at(report["causes"][0]["edit"], "lr=")
+
+    def test_a_checkpoint_that_holds_nan(self):
+        self.origin("bad_checkpoint", "numeric.bad-data", "input", "load_state_dict")
+
+    def test_a_nan_that_no_op_was_seen_to_make_has_no_origin(self):
+        report = explain(self.log("other_thread"))
+        self.assertEqual((report["failure"], report["nan_origin"]), ("device-assert", None))
+        self.assertFalse(report["causes"][0]["proven"])
+
+
+class SampleTest(JobsTest):
+    JOBS, WATCH = "sample_jobs", "probe"
+
+    def test_the_history_tells_a_bad_mask_from_an_ignored_border(self):
+        report = self.report("one_white_mask", "label.mask-pixels")
+        self.assertEqual(report["sample"], {"index": 57, "name": "masks/57.png"})
+        self.assertNotIn("ignore_index", report["causes"][0]["fixes"][0])
+        self.assertIsNone(self.report("white_borders", "label.ignore-value")["sample"])
+
+    def test_samples(self):
+        for job, cause, index in (
+            ("stray_label_in_a_subset", "label.numbering", 83),
+            ("long_text", "token.sequence-length", 33),
+            ("sorted_by_collate", "token.vocab-size", 26),
+            ("joined_boxes", "index.coordinates", 18),
+            ("uneven_parts", "index.length-mismatch", 11),
+        ):
+            with self.subTest(job):
+                self.assertEqual(self.report(job, cause)["sample"]["index"], index)
+
+    def test_a_plain_table_is_not_said_to_have_an_added_token(self):
+        self.assertNotIn("added", explain(self.log("plain_table"))["causes"][0]["title"])
+
+    def test_a_caught_finding_does_not_outrank_the_error_that_ended_the_job(self):
+        self.report("caught_then_missing_file", "host.missing-file")
+        self.assertEqual(self.report("caught_then_label", "label.class-count")["bound"]["value"], 3)
+
+
+class NotebookTest(TorchTest):
+    CELLS = [
+        "import cudawhy_probe, torch",
+        "labels = torch.arange(64) % 7 + 1\ntorch.nn.CrossEntropyLoss()(torch.rand(64, 7), labels)",
+    ]
+
+    def run_cells(self):
+        shell = "from IPython import InteractiveShell; shell = InteractiveShell.instance()"
+        code = f"{shell}\nfor cell in {self.CELLS}: shell.run_cell(cell, store_history=True)"
+        result = self.call(PYTHON, "-c", code, PATH="", IPYTHONDIR=str(self.folder))
+        self.assertNotIn("cudawhy-record", result.stdout + result.stderr)
+        return result.stdout
+
+    def test_the_cell_explains_with_cudawhy_and_without_it(self):
+        self.assertRegex(self.run_cells(), r"(?s)at cell 2 line 2.*subtract 1  \[label.numbering\]")
+        module = self.folder / "cudawhy_probe.py"
+        module.write_text(module.read_text().replace('_WRITTEN_BY = "', '_WRITTEN_BY = "/absent'))
+        self.assertRegex(self.run_cells(), "run from 1 to 7.\nLaunched at cell 2, line 2")
+
+
 class JobTest(TorchTest):
     def torchrun(self, *arguments):
         with socket.socket() as spare:
@@ -190,13 +254,13 @@ class JobTest(TorchTest):
             port = spare.getsockname()[1]
         options = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
         script = SAMPLES / "two_ranks.py"
-        return self.probed(PYTHON, "-m", "torch.distributed.run", *options, script, *arguments)
+        return self.watched(PYTHON, "-m", "torch.distributed.run", *options, script, *arguments)
 
     def test_a_script(self):
-        result, report = self.probed(PYTHON, SAMPLES / "label_numbering.py")
+        result, report = self.watched(PYTHON, SAMPLES / "label_numbering.py")
         self.assertEqual(result.returncode, 1)
         self.assertEqual(report["causes"][0]["id"], "label.numbering")
-        self.assertRegex(result.stderr, r"Your code +\S*label_numbering.py:\d+")
+        self.assertRegex(result.stderr, r"Launched +at \S*label_numbering.py:\d+")
         self.assertNotIn("run --probe", result.stderr)
 
     def test_one_of_two_ranks_fails(self):
@@ -208,7 +272,7 @@ class JobTest(TorchTest):
     def test_two_ranks_run_clean(self):
         result, _ = self.torchrun("--fixed")
         self.assert_passes(result)
-        self.assertNotRegex(result.stderr, "cudawhy[- ]probe")
+        self.assertNotIn("cudawhy", result.stderr)
 
     def test_a_spawned_worker_whose_parent_never_imports_torch(self):
         (self.folder / "job.py").write_text(
@@ -220,7 +284,7 @@ class JobTest(TorchTest):
             "    with multiprocessing.get_context('spawn').Pool(1) as pool:\n"
             "        pool.apply(work)\n"
         )
-        result, report = self.probed(PYTHON, "job.py")
+        result, report = self.watched(PYTHON, "job.py")
         self.assertEqual(result.returncode, 1)
         self.assertEqual(report["causes"][0]["title"], "301 positions, the table has 256")
         self.assertNotIn("cudawhy_probe'", result.stderr)

@@ -8,8 +8,12 @@ import unittest
 from pathlib import Path
 
 CUDAWHY = os.environ["CUDAWHY"]
-SOURCE = Path(__file__).resolve().parents[2] / "src" / "probe" / "cudawhy_probe.py"
+PACKAGE = Path(__file__).resolve().parents[2] / "src" / "probe" / "cudawhy_probe"
 LOADED = "cudawhy probe: off, as it needs PyTorch 1.13, not 1.8.1+cu111"
+NEVER_LOADED = (
+    "cudawhy: the probe never loaded: no Python process of the job imported torch with its "
+    "PYTHONPATH"
+)
 PRINT_FOLDER = "import os; print(os.environ['PYTHONPATH'].split(':')[0])"
 
 
@@ -18,8 +22,8 @@ class LoadingTest(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (self.folder / "torch.py").write_text("__version__ = '1.8.1+cu111'\n_C = None\n")
 
-    def python(self, code, probe=True, **variables):
-        wrapper = [CUDAWHY, "run", "--probe", "--"] if probe else []
+    def python(self, code, flag="--probe", **variables):
+        wrapper = [CUDAWHY, "run", flag, "--"] if flag else []
         result = subprocess.run(
             [*wrapper, sys.executable, "-c", code],
             env={**os.environ, "PYTHONPATH": str(self.folder), **variables},
@@ -32,9 +36,35 @@ class LoadingTest(unittest.TestCase):
     def test_without_torch_no_module_and_no_path_is_added(self):
         code = "import sys; print(sorted({*sys.modules} - {'sitecustomize'}), sys.path)"
         for path in (str(self.folder), ""):
-            self.assertEqual(
-                self.python(code, PYTHONPATH=path), self.python(code, probe=False, PYTHONPATH=path)
+            plain, _ = self.python(code, flag=None, PYTHONPATH=path)
+            self.assertEqual(self.python(code, PYTHONPATH=path), (plain, NEVER_LOADED))
+
+    def test_the_recorder_speaks_under_its_own_name(self):
+        for code, said in (("import torch", LOADED), ("pass", NEVER_LOADED)):
+            self.assertEqual(self.python(code, "--record")[1], said.replace("probe", "recorder"))
+
+    def test_a_report_says_that_it_never_loaded_or_was_off(self):
+        for options, warning in ((["-E"], "the probe never loaded"), ([], "needs PyTorch 1.13")):
+            job = [sys.executable, *options, "-c", "import torch; raise SystemExit(1)"]
+            command = [CUDAWHY, "run", "--probe", "--", *job]
+            environment = {**os.environ, "PYTHONPATH": str(self.folder)}
+            result = subprocess.run(
+                command, env=environment, cwd=self.folder, text=True, capture_output=True
             )
+            self.assertRegex(result.stderr, f"Warning: .*{warning}")
+
+    def test_a_report_says_that_the_recorder_had_no_time_to_print(self):
+        job = "import os, torch; print('CUDA error: device-side assert triggered'); os._exit(1)"
+        (self.folder / "quiet.py").write_text(f"import sys; sys.stderr = None; {job}")
+        command = [CUDAWHY, "run", "--record", "--", sys.executable, "-u", "quiet.py"]
+        result = subprocess.run(command, cwd=self.folder, text=True, capture_output=True)
+        self.assertIn("Warning: the recorder printed nothing", result.stderr)
+
+    def test_one_watcher_at_a_time(self):
+        command = [CUDAWHY, "run", "--record", "--probe", "--", "true"]
+        result = subprocess.run(command, text=True, capture_output=True)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("not both", result.stderr)
 
     def test_it_loads_with_torch_and_leaves_torch_its_loader(self):
         printed = self.python("import torch; print(type(torch.__spec__.loader).__name__)")
@@ -42,12 +72,12 @@ class LoadingTest(unittest.TestCase):
 
     def test_looking_for_torch_is_not_importing_it(self):
         look = "import importlib.util; assert importlib.util.find_spec('torch').loader.path"
-        self.assertEqual(self.python(look), ("", ""))
+        self.assertEqual(self.python(look), ("", NEVER_LOADED))
         self.assertEqual(self.python(look + "; import torch"), ("", LOADED))
 
     def test_a_missing_torch_is_still_an_import_error(self):
         code = "import sys; sys.path.clear()\ntry: import torch\nexcept ImportError as e: print(e)"
-        self.assertEqual(self.python(code), ("No module named 'torch'", ""))
+        self.assertEqual(self.python(code), ("No module named 'torch'", NEVER_LOADED))
 
     def test_the_jobs_own_sitecustomize_runs_and_keeps_its_name(self):
         (self.folder / "sitecustomize.py").write_text("import torch\nmark = 'ours'\n")
@@ -85,7 +115,10 @@ class LoadingTest(unittest.TestCase):
             self.assertIn("cudawhy probe: off", self.python("import torch")[1])
 
     def test_probe_module_writes_the_module(self):
-        self.assertEqual(subprocess.check_output([CUDAWHY, "probe-module"]), SOURCE.read_bytes())
+        bundle = subprocess.check_output([CUDAWHY, "probe-module"], text=True)
+        for part in set(PACKAGE.glob("*.py")) - {PACKAGE / "__init__.py"}:
+            self.assertIn(part.read_text(), bundle)
+        self.assertIn(f'_WRITTEN_BY = "{Path(CUDAWHY).resolve()}"', bundle)
         subprocess.run([CUDAWHY, "probe-module", self.folder / "cudawhy_probe.py"], check=True)
         self.assertEqual(self.python("import cudawhy_probe"), ("", LOADED))
 

@@ -64,6 +64,11 @@ void DescribeRecord(const RecordedLaunch& launch, const std::vector<RecordedLaun
   const bool project_is_surer = launch.suspicion != Suspicion::kBad && report.sample;
   if (index && *index >= 0 && NamesSample(fired) && !project_is_surer)
     report.sample = SampleAt(*index, launch, answer);
+  // The project finds a bad value, and the record the one that failed.
+  const Value* seen = launch.suspicion == Suspicion::kBad ? launch.Find("value") : nullptr;
+  const std::optional<double> number = seen != nullptr ? seen->Number() : std::nullopt;
+  if (number && report.value && report.value->value != *number)
+    report.value = {*number, report.value->what, launch.PlaceOf("value")};
   report.nan_origin = NanOriginOf(launch, fired);
 }
 

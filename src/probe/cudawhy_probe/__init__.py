@@ -38,11 +38,14 @@ class _BundleImporter:
         exec(compile(_BUNDLED[part], f"<{__name__}.{part}>", "exec"), vars(module))
 
 
-class BadArgument(IndexError, RuntimeError):
+class BadArgumentError(IndexError, RuntimeError):
     """Has both bases because PyTorch raises either on the CPU, and programs may catch them."""
 
     def __reduce__(self) -> tuple[object, ...]:
         return RuntimeError, self.args  # A worker's parent may not have this module.
+
+
+BadArgument = BadArgumentError  # Its first name, which programs may catch.
 
 
 def _start() -> None:

@@ -8,7 +8,7 @@ from typing import Any, Sequence
 import torch
 
 from . import (
-    BadArgument,
+    BadArgumentError,
     eager,
     kernels,
     loaders,
@@ -58,7 +58,7 @@ def _settled(launch: Launch) -> Launch | None:
     if not all(index.any() for index in launch.together if ops.is_mask(index)):
         return None  # The indices broadcast to nothing.
     bound = launch.bound if launch.bound >= 0 else max(int(values.max()) + 1, 0)
-    return launch._replace(values=_without_repeats(values), bound=bound)
+    return launch._replace(values=_without_repeats(values), bound=bound, viewed=values._base)
 
 
 def _passes(launch: Launch, site: sites.Site) -> bool:
@@ -91,11 +91,11 @@ def _check(name: str, read: ops.Reader, args: Sequence[Any]) -> None:
     try:
         if not all(map(marks.is_readable, ops.tensors_in(args))):
             return
-        with torch._C._DisableTorchDispatch():
+        with ops.Unseen():
             for launch in filter(None, map(_settled, read(name, *args))):
                 site = sites.site_of(launch)
                 if not _passes(launch, site):
-                    found = BadArgument(violation.report(launch, site))
+                    found = BadArgumentError(violation.report(launch, site))
                     break
                 site.count(launch.bound)
     except Exception as error:

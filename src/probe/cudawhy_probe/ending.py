@@ -10,14 +10,14 @@ from typing import Any, Callable
 
 import torch
 
-from . import output
+from . import output, places
 
 # A library that runs after a failed kernel reports its own error. The last line has what the same
 # mistakes raise on the CPU.
 _DEAD_CONTEXT = re.compile(r"device-side assert|illegal memory access|launch failure")
 _MAY_BE_A_KERNELS = re.compile(
     r"CUDA error|HIP error|CUBLAS_STATUS|cuDNN|CUDNN_STATUS|"
-    r"out of (?:bounds|range)|between 0 and 1|probability tensor|Class values"
+    r"out of bounds|out of range in self|between 0 and 1|probability tensor|Class values"
 )
 
 
@@ -40,6 +40,9 @@ def on_uncaught(handle: Callable[[BaseException], None]) -> None:
         previous(kind, error, traceback)
 
     sys.excepthook = hook
+    shell: Any = places.shell()
+    if shell is not None:  # A cell's error never reaches that hook.
+        shell.events.register("post_run_cell", lambda it: handle(it.error_in_exec))
 
 
 def on_death(speak: Callable[[], None]) -> None:

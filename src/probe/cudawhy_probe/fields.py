@@ -19,6 +19,7 @@ import torch
 _MOST_KEPT = 4096  # Values of one field that are kept as they are.
 _WIDEST_TABLE = 32  # Floats to a row that may be ids or coordinates, rather than features.
 _MOST_LEVELS = 1024  # The span of a mask's values, up to which they are counted.
+_MOST_CLASSES = 256  # The same for an array, which each of its launches keeps.
 _MOST_FIELDS = 16
 _DEEPEST = 3
 _INTEGERS = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
@@ -31,7 +32,7 @@ class Field(NamedTuple):
     ends: Sequence[int]  # Where each sample's values end. Empty if they cannot be told apart.
     whole: bool  # `values` has every element, in order.
     size: int  # Elements in the field.
-    columns: int = 0  # Of a whole table with two axes.
+    columns: int = 0  # Of a table with two axes, if `values` has rows of them.
     lengths: Sequence[int] = ()  # Each sample's first axis, where the samples are apart.
     levels: bool = False  # `values` has each sample's different values.
 
@@ -153,6 +154,24 @@ def of_batch(batch: Any, count: int, sample_fields: list[Field]) -> list[Field]:
         elif len(found) < _MOST_FIELDS:
             found.append(_of_tensor(name, leaf, count, starts))
     return found + _of_parts(parts, count)
+
+
+def of_array(tensor: Any) -> Field | None:
+    """Of ids or targets that no DataLoader gave: their different values, or each column's extremes."""
+    size, floating = tensor.numel(), tensor.is_floating_point()
+    if not size or tensor.requires_grad or tensor.dim() > 3 or (floating and tensor.dim() > 2):
+        return None
+    columns = tensor.shape[1] if tensor.dim() == 2 else 0
+    if floating and columns > 1:
+        return None
+    if 1 < columns <= _WIDEST_TABLE:
+        extremes = tensor.amin(0).tolist() + tensor.amax(0).tolist()
+        return Field("", extremes, (), False, size, columns)
+    flat = tensor.reshape(-1)
+    low, high = (end.item() for end in flat.aminmax())
+    if floating or high - low >= _MOST_CLASSES:
+        return Field("", [low, high], (), False, size)
+    return Field("", _levels(flat, low, high), (), False, size, levels=True)
 
 
 def keeps_order(sample_fields: list[Field], batch_fields: list[Field]) -> bool:

@@ -32,7 +32,8 @@ _ANY_DEVICE = (
     "CompositeImplicitAutograd",
 )
 
-Watcher = Callable[[str, Reader, Sequence[Any]], None]
+# It sees an op's arguments, and may return a function that is to see its result.
+Watcher = Callable[[str, Reader, Sequence[Any]], Any]
 
 
 class _Thread(threading.local):
@@ -65,7 +66,7 @@ def _on_device(op: Any, keys: Any, args: Sequence[Any], kwargs: dict[str, Any]) 
     raise NotImplementedError(f"Could not run '{op}' with arguments from the {key} backend.")
 
 
-def _kernel(op: Any, key: Any, watch: Callable[[Sequence[Any]], None]) -> Callable[..., Any]:
+def _kernel(op: Any, key: Any, watch: Callable[[Sequence[Any]], Any]) -> Callable[..., Any]:
     """It goes on to the op's kernel for `key`, or with None to the device's."""
 
     def kernel(*args: Any, **kwargs: Any) -> Any:
@@ -75,11 +76,14 @@ def _kernel(op: Any, key: Any, watch: Callable[[Sequence[Any]], None]) -> Callab
         was_inside, _thread.inside = _thread.inside, True
         try:
             with _C.DisableTorchFunction():
-                if not was_inside:
-                    watch(args)
+                then = None if was_inside else watch(args)
                 if key is None:
-                    return _on_device(op, keys, args, kwargs)
-                return op._op_dk(key, *args, **kwargs)
+                    result = _on_device(op, keys, args, kwargs)
+                else:
+                    result = op._op_dk(key, *args, **kwargs)
+                if then:
+                    then(result)
+                return result
         finally:
             _thread.inside = was_inside
 
@@ -110,8 +114,8 @@ def install(watcher: Watcher, above_autograd: bool) -> Any:
     options = {"with_keyset": True} if _GETS_KEYS else {}
     for name, read, names in ops.OPS:
 
-        def watch(args: Sequence[Any], name: str = name, read: Reader = read) -> None:
-            watcher(name, read, args)
+        def watch(args: Sequence[Any], name: str = name, read: Reader = read) -> Any:
+            return watcher(name, read, args)
 
         for full_name, op in _overloads(names):
             key = _autograd_key(op)
@@ -133,17 +137,19 @@ def install(watcher: Watcher, above_autograd: bool) -> Any:
     return library
 
 
-def watch_host_copies(library: Any, copied: Callable[[Any, Any], None]) -> None:
-    """Calls `copied` with a host tensor and its copy, as after .to(device) or .long()."""
-    op = torch.ops.aten._to_copy.default
+def watch_host_tensors(library: Any, name: str, seen: Callable[[Any, Any], None]) -> None:
+    """Calls `seen` with the host tensor that the op `name` was given, and with its result."""
+    base, _, overload = name.partition(".")
+    op = getattr(getattr(torch.ops.aten, base), overload or "default")
+    key = _autograd_key(op)
 
     def kernel(source: Any, **options: Any) -> Any:
         with _C.DisableTorchFunction():
-            copy = op._op_dk(_KEY.Autograd, source, **options)
-            copied(source, copy)
-        return copy
+            result = op._op_dk(key, source, **options)
+            seen(source, result)
+        return result
 
-    library.impl("_to_copy", kernel, "AutogradCPU")
+    library.impl(name, kernel, "AutogradCPU")
 
 
 def _code_of(item: Any) -> list[CodeType]:

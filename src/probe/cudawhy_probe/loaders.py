@@ -8,6 +8,7 @@ own two iterators are touched: any other would hand the envelope to the job.
 
 from __future__ import annotations
 
+import dis
 import functools
 import pickle
 import sys
@@ -19,7 +20,7 @@ from typing import Any, Callable, NamedTuple
 import torch
 from torch.utils.data import dataloader
 
-from . import fields, marks, output, places
+from . import fields, marks, ops, output, places
 from .fields import Field
 from .output import Record
 
@@ -32,7 +33,7 @@ _DATA, _SUMMARY = "cudawhy: data", "cudawhy: summary"
 
 class Batch(NamedTuple):
     size: int
-    indices: list[Any]  # In the loader's data set. Empty if it is only iterable.
+    indices: list[Any]  # In the data set, beneath any Subset. Empty if it is only iterable.
     fields: list[Field]
     sample_fields: list[Field]  # Before a collate function of the job's own.
     ordered: bool  # The batch's rows are in the samples' order.
@@ -62,7 +63,7 @@ class _Totals:
 
 
 kept: OrderedDict[int, Batch] = OrderedDict()
-thread = _Thread()
+_thread = _Thread()
 _lock = threading.Lock()
 
 
@@ -71,7 +72,7 @@ def taken() -> int:
 
 
 def is_loading() -> bool:
-    return thread.loading or torch.utils.data.get_worker_info() is not None
+    return _thread.loading or torch.utils.data.get_worker_info() is not None
 
 
 def _indices(asked: Any, count: int) -> list[Any]:
@@ -90,7 +91,7 @@ def _traced(samples: list[Any], data: Any) -> dict[str, Record]:
         mark = marks.get(leaf) if fields.is_host_tensor(leaf) else marks.UNMARKED
         if mark.made:
             found.setdefault(name, {}).update(made=mark.made, source=mark.source)
-        if mark.origin and not mark.origin.deliberate:
+        if mark.origin and "origin" in mark.origin.record:
             found.setdefault(name, {}).setdefault("origin", mark.origin.record["origin"])
     return found
 
@@ -108,19 +109,19 @@ class Collate:
         listed = self.batches and isinstance(given, list) and len(given) > 0
         samples = list(given) if listed else [given]  # The job's function may sort or empty it.
         sample_fields: list[Field] = []
-        with output.optional("read a batch's samples"), torch._C._DisableTorchDispatch():
+        with output.optional("read a batch's samples"), ops.Unseen():
             if listed and self.collate is not dataloader.default_collate:
                 sample_fields = fields.of_samples(samples)
         data = self.collate(given)
-        with output.optional("read a batch"), torch._C._DisableTorchDispatch():
+        with output.optional("read a batch"), ops.Unseen():
             asked = sys._getframe(1).f_locals.get("possibly_batched_index")
             count = len(samples) if listed or not isinstance(asked, list) else max(len(asked), 1)
             found = fields.of_batch(data, count, sample_fields)
             ordered = not sample_fields or fields.keeps_order(sample_fields, found)
             summary = count, _indices(asked, count), found, sample_fields, ordered
-            batch: Any = Batch(*summary, {} if output.RECORDING else _traced(samples, data))
+            traced = {} if output.RECORDING else _traced(samples, data)
             # Pinning would rebuild each of its lists, but leaves bytes alone.
-            return {_DATA: data, _SUMMARY: batch if thread.loading else pickle.dumps(batch[:6])}
+            return {_DATA: data, _SUMMARY: pickle.dumps((*summary, traced))}
         return data
 
 
@@ -131,14 +132,26 @@ def _reference(dataset: Any) -> Callable[[], Any]:
         return lambda: None
 
 
+def innermost(dataset: Any, indices: list[Any]) -> tuple[Any, list[Any]]:
+    """Follows indices through Subsets, to the data set that holds the samples."""
+    while isinstance(dataset, torch.utils.data.Subset):
+        chosen, dataset = dataset.indices, dataset.dataset
+        indices = [] if getattr(chosen, "is_cuda", False) else [int(chosen[at]) for at in indices]
+    return dataset, indices
+
+
 def _keep(batch: Batch, data: Any, dataset: Any) -> None:
+    with ops.Unseen():
+        holder, indices = innermost(dataset, batch.indices)
     with _lock:
         if len(_Totals.samples) > _MOST_BATCHES:
             _Totals.samples.clear()
         before = _Totals.samples.get(id(dataset), 0)
         _Totals.samples[id(dataset)] = before + batch.size
         _Totals.batches = number = _Totals.batches + 1
-        kept[number] = Batch(*batch[:6], number, before, _reference(dataset))
+        kept[number] = batch._replace(
+            indices=indices, number=number, samples_before=before, dataset=_reference(holder)
+        )
         _Totals.values += batch.weight()
         while len(kept) > (_FEWEST_BATCHES if _Totals.values > _MOST_VALUES else _MOST_BATCHES):
             _Totals.values -= kept.popitem(last=False)[1].weight()
@@ -152,17 +165,15 @@ def _keep(batch: Batch, data: Any, dataset: Any) -> None:
 def _opening(next_data: Any) -> Any:
     @functools.wraps(next_data)
     def opened(self: Any) -> Any:
-        was_loading, thread.loading = thread.loading, True
+        was_loading, _thread.loading = _thread.loading, True
         try:
             envelope = next_data(self)
         finally:
-            thread.loading = was_loading
+            _thread.loading = was_loading
         if type(envelope) is not dict or _SUMMARY not in envelope:
             return envelope
         with output.optional("keep a batch"):
-            summary = envelope[_SUMMARY]
-            batch = Batch(*pickle.loads(summary)) if isinstance(summary, bytes) else summary
-            _keep(batch, envelope[_DATA], self._dataset)
+            _keep(Batch(*pickle.loads(envelope[_SUMMARY])), envelope[_DATA], self._dataset)
         return envelope[_DATA]
 
     return opened
@@ -186,12 +197,7 @@ def start() -> None:
 
 def loading_place(batch: Batch) -> places.Place | None:
     """Where the data set's own __getitem__ returns a sample."""
-    dataset = batch.dataset()
-    while isinstance(dataset, torch.utils.data.Subset):
-        dataset = dataset.dataset
-    code = getattr(getattr(type(dataset), "__getitem__", None), "__code__", None)
+    code = getattr(getattr(type(batch.dataset()), "__getitem__", None), "__code__", None)
     if code is None or not places.is_users(code.co_filename):
         return None
-    import dis
-
     return code.co_filename, max(line or 0 for _, line in dis.findlinestarts(code))

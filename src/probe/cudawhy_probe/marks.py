@@ -27,9 +27,10 @@ class Mark(NamedTuple):
     link: Link | None = None
     version: int = 0  # PyTorch's count of changes in place, when the link was made.
     size: int = 0  # Its elements then.
-    # Only the tracer knows these.
+    array: Any = None  # The Field of a tensor that was moved to the device outside any batch.
     made: Place | None = None  # The line that last changed the values.
-    source: str | None = None  # The op that first made them whole numbers.
+    # Only the tracer knows these.
+    source: str | None = None  # The op that first made them whole numbers, or else the last op.
     origin: Any = None  # Where its NaN or Inf began.
 
 
@@ -101,5 +102,5 @@ def link_of(tensor: Any, mark: Mark) -> Link | None:
     if size == mark.size:
         return link
     if link.column is None and len(axes) == 1 and size * axes[0][1] == mark.size:
-        return link._replace(column=tensor.storage_offset())
+        return link._replace(column=tensor.storage_offset() % axes[0][1])
     return link._replace(part=True)

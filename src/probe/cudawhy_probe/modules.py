@@ -15,6 +15,12 @@ _DEEPEST_NAME = 8
 _FORWARD = getattr(torch.nn.Module, "_call_impl", torch.nn.Module.__call__).__code__
 
 
+# The compiler reads this as a constant, and so traces nothing more of a hook.
+_is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", None) or getattr(
+    torch._utils, "is_compiling", bool
+)
+
+
 class _Known:
     __slots__ = ("module", "built", "name", "parent")
 
@@ -33,13 +39,18 @@ def _entry(module: Any) -> _Known:
     return _known.get(id(module)) or _known.setdefault(id(module), _Known(module))
 
 
-def _on_parameter(module: Any, _name: str, _parameter: object) -> None:
+def _on_tensor(module: Any, _name: str, _tensor: object) -> None:
+    """A loss has a buffer for its weights, even if it has none."""
+    if _is_compiling():
+        return
     with output.optional("note where a layer was built"):
         entry = _entry(module)
         entry.built = entry.built or places.users_place()
 
 
 def _on_module(parent: Any, name: str, module: Any) -> None:
+    if _is_compiling():
+        return
     with output.optional("note a layer's name"):
         if module is not None and not _entry(module).name:
             _entry(module).name, _entry(module).parent = name, _entry(parent)
@@ -61,7 +72,8 @@ def start() -> None:
     torch.optim.Optimizer.__init__ = init
     hooks = torch.nn.modules.module
     if hasattr(hooks, "register_module_parameter_registration_hook"):  # From PyTorch 2.0.
-        hooks.register_module_parameter_registration_hook(_on_parameter)
+        hooks.register_module_parameter_registration_hook(_on_tensor)
+        hooks.register_module_buffer_registration_hook(_on_tensor)
         hooks.register_module_module_registration_hook(_on_module)
 
 

@@ -26,6 +26,7 @@ class Launch(NamedTuple):
     axis: int | None = None
     fixed: bool = False  # The bound is the model's, and does not vary with the input.
     together: Sequence[Any] = ()  # All index tensors and masks of x[i, j].
+    viewed: Any = None  # The tensor of which the job's own values are a view.
     offsets: Any = None  # Of a bag on the CPU, which reads no index past the last of them.
 
 
@@ -147,6 +148,19 @@ def tensors_in(arguments: Sequence[object]) -> Iterator[Any]:
             yield argument
         elif isinstance(argument, (list, tuple)):
             yield from tensors_in(argument)
+
+
+class Unseen:
+    """Hides the ops within it from dispatch modes. Before PyTorch 2.0 its guard was no context."""
+
+    def __enter__(self) -> None:
+        self._guard = torch._C._DisableTorchDispatch()
+        getattr(self._guard, "__enter__", bool)()
+
+    def __exit__(self, *error: object) -> None:
+        if hasattr(self._guard, "__exit__"):
+            self._guard.__exit__(*error)
+        del self._guard
 
 
 def in_backward() -> bool:

@@ -22,6 +22,7 @@ from .places import Place
 
 
 class Progress:
+    tracing = False
     batch = 0  # The latest that an op has computed with.
     backward_passes = 0
     last_pass = -1
@@ -46,15 +47,21 @@ class Call(NamedTuple):
     batch: int
 
 
+def _real(tensor: Any) -> Any:
+    return torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
+
+
 def is_finite(tensor: Any) -> bool:
     """Makes no copy. A sum of finite values may overflow, so the extremes have the last word."""
+    tensor = _real(tensor)
     if math.isfinite(tensor.sum().item()):
         return True
     return all(math.isfinite(end.item()) for end in (tensor.amin(), tensor.amax()))
 
 
 def is_number_tensor(tensor: Any) -> bool:
-    return bool(tensor.is_floating_point() and tensor.element_size() > 1 and tensor.numel())
+    inexact = tensor.is_floating_point() or tensor.is_complex()
+    return bool(inexact and tensor.element_size() > 1 and tensor.numel())
 
 
 def rows_with(flags: Any) -> list[int]:
@@ -63,7 +70,7 @@ def rows_with(flags: Any) -> list[int]:
 
 
 def _largest(tensors: Sequence[Any]) -> float | None:
-    ends = [abs(end.item()) for it in tensors for end in (it.amin(), it.amax())]
+    ends = [abs(end.item()) for it in map(_real, tensors) for end in (it.amin(), it.amax())]
     return max((end for end in ends if math.isfinite(end)), default=None)
 
 
@@ -86,15 +93,17 @@ def _new(record: Record, deliberate: bool = False) -> Origin:
     return Origin(Progress.serial, deliberate, record)
 
 
-def _of_given(tensor: Any) -> Origin:
-    """Of a tensor that no traced op made so: it came with a batch, from a file or from NumPy."""
+def of_given(tensor: Any, as_weights: bool = False) -> Origin:
+    """Of a tensor that no op was seen to make so."""
     mark = marks.get(tensor)
     batch = loaders.kept.get(mark.batch)
-    origin: Record = {"phase": "input", "step": _step(mark.batch), "given": "tensor"}
+    origin: Record = {"phase": "input", "step": _step(mark.batch), "given": "array"}
     origin["at"] = places.describe(mark.made)
-    if isinstance(tensor, torch.nn.Parameter):
-        origin.update(given="weights", module=modules.name_of(modules.running()))
     field = batch and mark.link and batch.field(mark.link.field)
+    if as_weights or (isinstance(tensor, torch.nn.Parameter) and not Progress.backward_passes):
+        origin.update(given="weights", at=places.describe(places.users_place()))
+    elif not field and mark.source != "lift_fresh":
+        return _new({"untraced": True})  # From an extension, another thread or another rank.
     if not (batch and field):
         return _new({"origin": origin})
     rows = samples.holding(batch, field, None, lambda value: not math.isfinite(value))
@@ -103,17 +112,25 @@ def _of_given(tensor: Any) -> Origin:
     return _new({**samples.describe(batch, rows, field.name), "origin": origin})
 
 
+def _name_of(op: str, scalars: list[Any]) -> str:
+    """A power from 1 up is told from the rest, since it is defined at 0."""
+    name = op.replace("_foreach", "").strip("_")
+    if name == "pow" and scalars and scalars[-1] >= 1:
+        return "power"
+    return "cast" if name == "to_copy" else name
+
+
 def _of_op(call: Call, result: Any, masks: list[Origin]) -> Origin:
     numbers = [it for it in call.inputs if is_number_tensor(it)]
     scalars = [it for it in call.args if isinstance(it, (int, float)) and not isinstance(it, bool)]
-    scalars += [it.item() for it in numbers if it.dim() == 0]
+    scalars += [it.item() for it in numbers if it.dim() == 0 and not it.is_complex()]
     rows = rows_with(~result.isfinite())
     batch = loaders.kept.get(call.batch)
     made_nan = bool(result.isnan().any())
     origin: Record = {
         "phase": _phase(),
         "step": _step(call.batch),
-        "op": call.op,
+        "op": _name_of(call.op, scalars),
         "at": places.describe(call.place),
         "module": modules.name_of(call.module),
         "made": "NaN" if made_nan else "Inf",
@@ -141,7 +158,9 @@ def origin_of(call: Call, result: Any) -> Origin:
         if mark.origin is None:
             written = tensor.dim() == 0 and not tensor.isnan()  # Such as torch.tensor(-math.inf).
             origin = _new({"at": places.describe(call.place)}, True) if written else None
-            marks.put(tensor, mark._replace(origin=origin or _of_given(tensor)))
+            loaded = any(isinstance(it, torch.nn.Parameter) for it in call.written)
+            origin = origin or of_given(tensor, as_weights=loaded and call.op == "copy_")
+            marks.put(tensor, mark._replace(origin=origin))
     earlier = known(spoilt) + known(call.written)
     for origin in earlier:
         if not origin.deliberate:
@@ -169,8 +188,8 @@ def describe(tensor: Any) -> Record:
     """The part of a record that says where the tensor's NaN or Inf began."""
     mark = marks.get(tensor)
     origin = mark.origin
-    if origin is None and (mark.link or mark.source == "lift_fresh") and is_number_tensor(tensor):
-        origin = _of_given(tensor)
+    if origin is None and is_number_tensor(tensor) and Progress.tracing:
+        origin = of_given(tensor)
     if origin is None or origin.deliberate:
         return _describe_weights()
     return {**origin.record, **_describe_weights()}

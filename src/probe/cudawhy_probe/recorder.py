@@ -10,7 +10,7 @@ from __future__ import annotations
 import sys
 from typing import Any, Sequence
 
-from . import ending, kernels, loaders, marks, modules, ops, output, sites, verdicts
+from . import ending, kernels, loaders, marks, modules, ops, output, sites, transfers, verdicts
 from .verdicts import Use
 
 _MOST_RECORDS = 32
@@ -21,17 +21,20 @@ class _State:
     launches = 0
 
 
-def _watch(name: str, read: ops.Reader, args: Sequence[Any]) -> None:
+def _watch(name: str, read: ops.Reader, args: Sequence[Any]) -> Any:
     try:
         # A backward pass only repeats the forward's indices, and loading is done on the host.
         if ops.in_backward() or loaders.is_loading():
-            return
+            return None
         if not all(map(marks.is_plain, ops.tensors_in(args))):
-            return
+            return None
         for launch in read(name, *args):
             _note(launch)
+        if name in ("index", "index_select"):
+            return transfers.follow_selection(args[0])
     except Exception as error:  # A fault of the recorder's must not end the job.
         output.notify(f"left {name} unrecorded ({type(error).__name__})")
+    return None
 
 
 def _note(launch: ops.Launch) -> None:
@@ -51,16 +54,6 @@ def _note(launch: ops.Launch) -> None:
             table,
         )
     )
-
-
-def _copied(source: Any, copy: Any) -> None:
-    try:
-        if marks.is_plain(source) and marks.is_plain(copy):
-            mark = marks.get(source)
-            if mark.batch:
-                marks.put(copy, marks.linked(mark, copy, marks.link_of(source, mark)))
-    except Exception as error:
-        output.notify(f"lost track of a batch ({type(error).__name__})")
 
 
 def _has_compiled() -> bool:
@@ -90,7 +83,7 @@ def _print_records() -> None:
 
 def start() -> None:
     _State.library = kernels.install(_watch, above_autograd=True)
-    kernels.watch_host_copies(_State.library, _copied)
+    transfers.start(_State.library)
     modules.start()
     loaders.start()
     ending.on_death(_print_records)

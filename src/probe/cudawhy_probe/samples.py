@@ -62,13 +62,6 @@ def too_long(batch: Batch, length: int, bound: int) -> list[int]:
     return sorted(rows, key=lambda at: -lengths[at])
 
 
-def _innermost(dataset: Any, index: int) -> tuple[Any, int]:
-    """Follows an index through PyTorch's wrappers, to the data set that holds the sample."""
-    while isinstance(dataset, torch.utils.data.Subset):
-        dataset, index = dataset.dataset, int(dataset.indices[index])
-    return dataset, index
-
-
 def _paths_in(entry: Any) -> list[str]:
     parts = entry.values() if isinstance(entry, Mapping) else entry
     parts = parts if isinstance(entry, (Mapping, list, tuple)) and len(entry) <= 16 else [entry]
@@ -81,7 +74,8 @@ def _file_of(dataset: Any, index: int, field: str | None) -> str | None:
     if isinstance(dataset, torch.utils.data.ConcatDataset):
         part = bisect.bisect_right(dataset.cumulative_sizes, index)
         index -= dataset.cumulative_sizes[part - 1] if part else 0
-        return _file_of(*_innermost(dataset.datasets[part], index), field)
+        holder, indices = loaders.innermost(dataset.datasets[part], [index])
+        return _file_of(holder, indices[0], field)
     files: dict[str, str] = {}
     for name, entries in getattr(dataset, "__dict__", {}).items():
         if isinstance(entries, (list, tuple)) and len(entries) == len(dataset):
@@ -102,7 +96,6 @@ def describe(batch: Batch, rows: Sequence[int], field: str | None = None) -> Rec
     if rows and batch.indices:
         index, name = batch.indices[rows[0]], None
         with output.optional("name a sample"):
-            dataset, index = _innermost(batch.dataset(), index)
-            name = _file_of(dataset, index, field)
+            name = _file_of(batch.dataset(), index, field)
         record["sample"] = {"index": index, "name": name}
     return record

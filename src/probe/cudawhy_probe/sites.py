@@ -6,6 +6,8 @@ import weakref
 from collections import OrderedDict, deque
 from typing import Any
 
+import torch
+
 from . import modules, ops, places
 from .ops import Launch
 from .output import Record
@@ -61,9 +63,9 @@ def _last_step(tensor: Any) -> str | None:
 def shapes_of(launch: Launch) -> tuple[Any, ...]:
     """All that `describe` needs of a launch. It holds no tensor, and is quick to take."""
     values, table = launch.values, launch.table
-    base = values._base
+    base = values._base if launch.viewed is None else launch.viewed
     return (
-        launch._replace(values=None, table=None, together=(), offsets=None),
+        launch._replace(values=None, table=None, together=(), viewed=None, offsets=None),
         tuple(values.shape),
         values.dtype,
         () if table is None else tuple(table.shape),
@@ -80,6 +82,7 @@ def describe(site: Site, shapes: tuple[Any, ...]) -> Record:
         count *= length
     long_axes = [length for length in shape if length > 1]
     module, floats = site.module(), launch.rule in (ops.IN_UNIT, ops.WEIGHTS)
+    is_loss = isinstance(module, torch.nn.modules.loss._Loss)
     is_table = launch.op.startswith("embedding")
     sized = module if is_table else None
     if launch.rule == ops.IN_RANGE and not is_table:
@@ -93,6 +96,7 @@ def describe(site: Site, shapes: tuple[Any, ...]) -> Record:
         "at": places.describe(site.place),
         "module": modules.name_of(module),
         "built": places.describe(modules.built_at(sized)),
+        "called": places.describe(modules.built_at(module)) if is_loss else None,
         "optimizer": places.describe(modules.Optimizer.built) if floats else None,
         "count": count,
         "axes": len(shape),

@@ -7,6 +7,7 @@ probe's cost. CUDAWHY_TRACE=0 turns it off.
 
 from __future__ import annotations
 
+import functools
 import os
 import weakref
 from collections import OrderedDict
@@ -24,6 +25,7 @@ _OLDEST_TORCH = (2, 1)  # Before it, a backward op cannot be traced to its forwa
 _MOST_NODES = 100_000  # Ops of one forward pass.
 _COPIES = ("_to_copy", "clone", "_pin_memory")  # The same values, in the same places.
 _MOVES = (*_COPIES, "cat", "stack", "copy_", "repeat", "index", "index_select", "_unsafe_view")
+_OVERWRITES = ("copy_", "fill_", "zero_", "normal_", "uniform_")
 _UNWRITTEN = ("empty", "new_empty", "resize", "set_", "record_stream")  # Their memory is stale.
 
 
@@ -33,13 +35,18 @@ class _Op:
     def __init__(self, function: Any) -> None:
         schema = getattr(function, "_schema", None)
         self.name = schema.name.partition("::")[2] if schema else ""
+        self.collective = schema is not None and "c10d" in schema.name
         self.followed = (
             schema is not None
-            and schema.name.startswith("aten::")  # A collective's result is not there yet.
+            and not self.collective  # Its result is not there yet.
             and not self.name.startswith(_UNWRITTEN)
             and (self.name == "lift_fresh" or not function.is_view)
         )
         arguments = schema.arguments if schema else []
+        takes_numbers = _C._should_allow_numbers_as_tensors(self.name)
+        self.tensors = [
+            at for at, it in enumerate(arguments) if str(it.type) == "Tensor" and not takes_numbers
+        ]
         self.written = [
             (at, it.name)
             for at, it in enumerate(arguments)
@@ -79,16 +86,35 @@ def _derived(op: _Op, inputs: list[Any], given: list[Mark], result: Any, place: 
     if op.name in _COPIES and inputs:
         mark = marks.linked(mark, result, marks.link_of(inputs[0], given[0]))
     if op.name in _MOVES and given and not cast:
-        return mark._replace(made=given[0].made, source=given[0].source)
+        moved = given[1 if op.name == "copy_" else 0]
+        return mark._replace(made=moved.made, source=moved.source or op.name)
     wholes = [it.source for it, tensor in zip(given, inputs) if tensor.dtype is result.dtype]
     if op.name == "lift_fresh" or result.is_floating_point() or not wholes:
         return mark._replace(source="cast" if cast and op.name == "_to_copy" else op.name)
     return mark._replace(source="cast" if "cast" in wholes else wholes[0])
 
 
-def _follow(op: _Op, args: Sequence[Any], kwargs: dict[str, Any], returned: Any) -> None:
+def _before(op: _Op, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+    """Returns the tensors that the op writes to. It is not to blame for a NaN that one has now."""
+    if op.collective:
+        for tensor in filter(marks.is_plain, ops.tensors_in(args)):
+            marks.put(tensor, Mark(origin=marks.get(tensor).origin))
+    if not (op.followed and op.written):
+        return []
     changed = [args[at] if at < len(args) else kwargs.get(name) for at, name in op.written]
     written = list(ops.tensors_in(changed))
+    for tensor in filter(marks.is_readable, written):
+        mark = marks.get(tensor)
+        unread = mark.link or mark.source in (None, "lift_fresh")
+        if unread and not mark.origin and op.name not in _OVERWRITES:
+            if origins.is_number_tensor(tensor) and not origins.is_finite(tensor):
+                marks.put(tensor, mark._replace(origin=origins.of_given(tensor)))
+    return written
+
+
+def _after(
+    op: _Op, args: Sequence[Any], kwargs: dict[str, Any], written: list[Any], returned: Any
+) -> None:
     results = written or list(ops.tensors_in([returned]))
     tensors = list(ops.tensors_in([*args, *kwargs.values()]))
     if not results or not all(map(marks.is_readable, tensors + results)):
@@ -122,6 +148,18 @@ def _follow(op: _Op, args: Sequence[Any], kwargs: dict[str, Any], returned: Any)
         marks.put(result, mark)
 
 
+def _guarded(step: Any, op: _Op, *args: Any) -> Any:
+    if _C._len_torch_dispatch_stack():
+        return None  # A tracer of PyTorch's own is at work, and would record the reads.
+    try:
+        return step(op, *args)
+    except Exception as error:
+        if ops.is_device_error(error):
+            raise
+        output.notify(f"could not follow {op.name} ({type(error).__name__})")
+        return None
+
+
 class _Tracer(_python_dispatch.TorchDispatchMode):  # type: ignore[misc]
     supports_higher_order_operators = True
 
@@ -132,18 +170,43 @@ class _Tracer(_python_dispatch.TorchDispatchMode):  # type: ignore[misc]
     def __torch_dispatch__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         with _C.DisableTorchFunction():
+            op = _ops.get(function) or _ops.setdefault(function, _Op(function))
+            for at in op.tensors:  # A mode is given the constants of a TorchScript trace as numbers.
+                if at < len(args) and isinstance(args[at], (int, float)):
+                    kind = torch.float64 if isinstance(args[at], float) else None
+                    args = (*args[:at], torch.tensor(args[at], dtype=kind), *args[at + 1 :])
+            written = _guarded(_before, op, args, kwargs)
             returned = function(*args, **kwargs)
-            try:
-                op = _ops.get(function) or _ops.setdefault(function, _Op(function))
-                if op.followed and not _C._len_torch_dispatch_stack():
-                    _follow(op, args, kwargs, returned)
-            except Exception as error:
-                if ops.is_device_error(error):
-                    raise
-                output.notify(f"could not follow {function} ({type(error).__name__})")
+            if op.followed and written is not None:
+                _guarded(_after, op, args, kwargs, written, returned)
         return returned
+
+
+def _allow_subclasses(tracer: _Tracer) -> None:
+    """Under any dispatch mode PyTorch refuses Subclass(data), so the tracer steps aside for it."""
+
+    def init_subclass(subclass: Any, **options: Any) -> None:
+        super(torch.Tensor, subclass).__init_subclass__(**options)
+        if subclass.__module__.startswith("torch."):
+            return
+        plain_new = subclass.__new__
+
+        @functools.wraps(plain_new)
+        def new(*args: Any, **kwargs: Any) -> Any:
+            if _python_dispatch._get_current_dispatch_mode() is not tracer:
+                return plain_new(*args, **kwargs)
+            with _python_dispatch._pop_mode_temporarily():
+                return plain_new(*args, **kwargs)
+
+        subclass.__new__ = staticmethod(new)
+
+    if "__init_subclass__" not in vars(torch.Tensor):
+        torch.Tensor.__init_subclass__ = classmethod(init_subclass)
 
 
 def start() -> None:
     if os.environ.get("CUDAWHY_TRACE") != "0" and ops.VERSION >= _OLDEST_TORCH:
-        _python_dispatch._push_mode(_Tracer())
+        tracer = _Tracer()
+        _allow_subclasses(tracer)
+        _python_dispatch._push_mode(tracer)
+        Progress.tracing = True

@@ -1,13 +1,13 @@
 """What the recorder can say of a line's last launches, from the batches that it kept.
 
-    bad       it was given a batch's own values, and they are out of range
+    bad       it was given values that were read on the host, and they are out of range
     long      it looks up one row of more entries than its table has, as positions would
     uneven    it indexes a part of one sample that is shorter than a part which it always matched
     short     it indexes a part of one sample that is under half as long as that of any other
-    alike     a batch has out-of-range values of the same size, which may have been changed since
+    alike     it was given a part of such values, or a batch has such values of the same size
     tainted   it needs finite numbers, and a batch has just brought the first NaN or Inf
     unknown   its values were made on the device
-    good      it was given a batch's own values, and they are in range
+    good      it was given values that were read on the host, and they are in range
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from . import loaders, ops, samples, sites, values
+from . import loaders, ops, places, samples, sites, values
 from .fields import Field
 from .loaders import Batch
 from .marks import Link, Mark
@@ -23,6 +23,7 @@ from .output import Record
 from .sites import Site
 
 _STATES = ("bad", "long", "uneven", "short", "alike", "tainted", "unknown", "good")
+_LONGEST_DELAY = 32  # Batches from a NaN to its assert, as when gradients are accumulated.
 _FEWEST_TO_COMPARE = 4  # Launches, before one of them can stand out.
 
 
@@ -46,7 +47,7 @@ class _Given(NamedTuple):
     """A launch, with the values that it got or may have got."""
 
     use: Use
-    batch: Batch
+    batch: Batch | None
     field: Field
     column: int | None
 
@@ -90,25 +91,28 @@ def _first_bad(site: Site, history: list[_Given], state: str) -> Record | None:
             earlier += counted
             continue
         field = given.field
-        rows = samples.holding(given.batch, field, given.column, given.is_bad)
+        batch = given.batch
+        rows = samples.holding(batch, field, given.column, given.is_bad) if batch else []
+        counted_in = field.size if field.levels and not batch else len(counted)
         return {
             **_finding(site, given.use, state),
             **values.describe(found, launch, field.whole or field.levels),
             **values.extremes("", earlier + counted),
             **values.extremes("earlier_", earlier),
             "bad": sum(map(given.is_bad, found)) if field.whole else None,
-            "valid_beside_bad": _valid_beside_bad(given) if field.whole or field.levels else None,
-            "seen": len(earlier + counted),
+            "valid_beside_bad": _valid_beside_bad(given) if batch and (field.whole or field.levels) else None,
+            "seen": len(earlier) + counted_in,
+            "made": places.describe(given.use.mark.made),
             "not_finite": sum(not math.isfinite(value) for value in found),
-            **samples.describe(given.batch, rows, field.name),
+            **(samples.describe(batch, rows, field.name) if batch else {}),
         }
     return None
 
 
 def _linked(use: Use) -> _Given | None:
     batch = loaders.kept.get(use.mark.batch)
-    field = batch and use.link and batch.field(use.link.field)
-    if not (batch and use.link and field):
+    field = batch.field(use.link.field) if batch and use.link else use.mark.array
+    if not (use.link and field):
         return None
     if use.link.column is not None and not field.columns:
         return None
@@ -145,14 +149,15 @@ def _batch_with(length: int, use: Use) -> Batch | None:
     return None
 
 
-def _long(site: Site) -> Record | None:
+def _long(site: Site, others: list[Site]) -> Record | None:
     for use in site.uses:
         launch, shape = use.launch, use.shapes[1]
         length = _product(shape)
         one_row = length == max(shape, default=1) and not use.mark.batch
         if launch.op == "embedding" and one_row and length > launch.bound:
             batch = _batch_with(length, use)
-            if batch is None and (len(shape) == 1 or loaders.kept):
+            texts = [one.shapes[1] for it in others if it is not site for one in it.uses]
+            if not (batch or any(len(text) == 2 and length in text for text in texts)):
                 return None  # They are as likely to be one id for each sample.
             rows = samples.too_long(batch, length, launch.bound) if batch else []
             return {**_finding(site, use, "long"), **(samples.describe(batch, rows) if batch else {})}
@@ -191,14 +196,14 @@ def _tainted(site: Site) -> Record | None:
     for batch in list(loaders.kept.values()):
         for field in batch.fields:
             if any(map(is_bad, field.values)):
-                if batch.number > 1 and batch.number == next(iter(loaders.kept)):
-                    return None  # The job has lived with such values for long.
+                if batch.number <= loaders.taken() - _LONGEST_DELAY:
+                    return None  # The job lives with such values.
                 use = next((it for it in site.uses if it.batches_taken >= batch.number), None)
                 rows = samples.holding(batch, field, None, is_bad)
                 return {
                     **_finding(site, use or site.uses[-1], "tainted"),
                     **samples.describe(batch, rows, field.name),
-                    "origin": {"phase": "input", "step": batch.number - 1, "given": "batch"},
+                    "origin": {"phase": "input", "step": batch.number - 1},
                 }
     return None
 
@@ -210,11 +215,11 @@ def describe(site: Site, others: list[Site]) -> Record:
     if history and rule != ops.MASK:
         in_part = any(given.use.link and given.use.link.part for given in history)
         found = _first_bad(site, history, "alike" if in_part else "bad")
-        if found or (len(history) == len(site.uses) or _linked(last)):
+        if found or _linked(last):
             return found or _finding(site, last, "good")
     found = None
     if rule == ops.IN_RANGE:
-        found = _long(site) or _odd_sample(site)
+        found = _long(site, others) or _odd_sample(site)
     if rule == ops.IN_RANGE or last.launch.op.endswith("_target"):
         for history in _lookalikes(site, others):
             found = found or _first_bad(site, history, "alike")

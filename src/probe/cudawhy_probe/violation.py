@@ -120,6 +120,7 @@ def _provenance(launch: Launch, record: Record) -> Record:
 
 def _describe(launch: Launch, site: sites.Site) -> Record:
     record: Record = {"op": launch.op, "bound": launch.bound, "state": "bad"}
+    record["count"] = launch.values.numel()
     record.update(passed=site.calls, least_bound=site.least_bound)
     record.update(most_bound=site.most_bound if site.calls else None)
     with output.optional("describe the launch"):
@@ -147,7 +148,7 @@ def _what_is_wrong(launch: Launch, record: Record) -> str:
     if launch.rule == ops.MASK:
         return f"the mask selects {value} places, and there are {launch.bound} values"
     if record.get("not_finite"):
-        return f"{record['not_finite']} of its values are NaN or Inf"
+        return f"NaN or Inf in {record['not_finite']} of its {record['count']} values"
     shown = "a value" if value is None else f"{value:.8g}" if isinstance(value, float) else value
     if launch.rule == ops.IN_RANGE:
         return f"{shown} is out of range for a size of {launch.bound}"
@@ -163,6 +164,11 @@ def _print_latest() -> None:
     _Latest.lines = ""
 
 
+def _may_print() -> bool:
+    """A notebook shows the explanation in place of the record."""
+    return output.UNDER_WRAPPER or places.shell() is None
+
+
 def report(launch: Launch, site: sites.Site) -> str:
     """Prints the finding, and returns the exception's message."""
     record, record_id, rank = _describe(launch, site), output.new_id(), output.rank()
@@ -172,11 +178,16 @@ def report(launch: Launch, site: sites.Site) -> str:
     _Latest.record_id = record_id
     _Latest.lines = f"{output.lines_of(record_id, record)}\n{message}"
     notebook.offer(message, record, _Latest.lines)
-    if _Latest.printed < _MOST_PRINTED and (output.UNDER_WRAPPER or places.shell() is None):
+    if _Latest.printed < _MOST_PRINTED and _may_print():
         _Latest.printed += 1
         _print_latest()
     return message
 
 
+def _print_if_uncaught(error: BaseException) -> None:
+    if _Latest.record_id in str(error) and _may_print():
+        _print_latest()
+
+
 def start() -> None:
-    ending.on_uncaught(lambda error: _print_latest() if _Latest.record_id in str(error) else None)
+    ending.on_uncaught(_print_if_uncaught)

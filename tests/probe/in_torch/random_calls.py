@@ -4,8 +4,8 @@ PyTorch's CPU kernels are the reference: they refuse what the GPU kernels assert
 """
 
 import contextlib
-import gc
 import io
+import os
 import random
 import unittest
 
@@ -121,20 +121,22 @@ def outcomes(op):
 
 
 class RandomCallsTest(unittest.TestCase):
-    def test_the_probe_refuses_exactly_what_pytorch_refuses(self):
+    def test_exactly_what_pytorch_refuses_is_refused(self):
         expected = {name: list(outcomes(op)) for name, op in OPS.items()}
         import cudawhy_probe
 
-        gc.freeze()  # Describing a NaN looks through every object that is not frozen.
+        recording = os.environ.get("CUDAWHY_WATCH") == "record"
         for name, op in OPS.items():
             with self.subTest(name), contextlib.redirect_stderr(io.StringIO()) as printed:
                 self.assertEqual({isinstance(one, str) for one in expected[name]}, {True, False})
                 for seed, (before, after) in enumerate(zip(expected[name], outcomes(op))):
                     if isinstance(before, str):
                         self.assertEqual(after, before, seed)
+                    elif recording:
+                        self.assertEqual(repr(after), repr(before), seed)
                     else:
                         self.assertIsInstance(after, cudawhy_probe.BadArgument, (seed, before))
-                self.assertNotIn("cudawhy probe:", printed.getvalue())
+                self.assertNotRegex(printed.getvalue(), "cudawhy (probe|recorder):")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
-"""PyTorch's features must work under the probe as they do without it."""
+"""PyTorch's features must work under the probe and the recorder as they do without them."""
 
 import contextlib
 import io
+import json
 import pickle
 import sys
 import tempfile
 import unittest
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -15,11 +17,18 @@ from torch.nn import functional
 
 cudawhy_probe = sys.modules["cudawhy_probe"]
 VERSION = tuple(int(part) for part in torch.__version__.split(".")[:2])
+RECORDING = cudawhy_probe.output.RECORDING
+only_probe = unittest.skipIf(RECORDING, "is the probe's")
 IDS = torch.tensor([[1, 2, 3], [4, 0, 2]])
 
 
 def since(*version):
     return unittest.skipIf(version > VERSION, f"needs PyTorch {version}")
+
+
+def print_findings_again():
+    if not RECORDING:
+        cudawhy_probe.violation._Latest.printed = 0
 
 
 class Model(nn.Module):
@@ -35,7 +44,8 @@ class Model(nn.Module):
 
 class ProbeTest(unittest.TestCase):
     def setUp(self):
-        cudawhy_probe._said.clear()
+        cudawhy_probe.output._notified.clear()
+        cudawhy_probe.sites.known.clear()
         self.printed = io.StringIO()
         redirect = contextlib.redirect_stderr(self.printed)
         redirect.__enter__()
@@ -44,13 +54,15 @@ class ProbeTest(unittest.TestCase):
         self.expected = self.model(IDS)
 
     def tearDown(self):
-        self.assertNotIn("cudawhy probe:", self.printed.getvalue())
+        self.assertNotRegex(self.printed.getvalue(), "cudawhy (probe|recorder): (?!torch.compile)")
 
     def assert_same(self, actual, expected=None):
         torch.testing.assert_close(actual, self.expected if expected is None else expected)
 
     def assert_caught(self, call, *args, op="embedding"):
-        with self.assertRaisesRegex(RuntimeError, f"cudawhy-probe/1 op={op} "):
+        with self.assertRaisesRegex(
+            (IndexError, RuntimeError), "" if RECORDING else f"cudawhy probe stopped {op}: "
+        ):
             call(*args)
 
 
@@ -86,10 +98,10 @@ class FeatureTest(ProbeTest):
             for _ in range(3):
                 self.assert_same(module(IDS))
             self.assertNotIn("aminmax", str(module.inlined_graph))
-            cudawhy_probe._said.clear()
-            self.printed.truncate(0)
+            print_findings_again()
             self.assertRaises(RuntimeError, module, IDS + 1)
-            self.assertIn("cudawhy-probe/1 op=", self.printed.getvalue())
+            self.assertEqual("cudawhy probe stopped" in self.printed.getvalue(), not RECORDING)
+            self.printed.truncate(0)
 
     def test_tracers_record_none_of_the_checks(self):
         from torch.fx.experimental.proxy_tensor import make_fx
@@ -158,8 +170,46 @@ class FeatureTest(ProbeTest):
         result.backward()
         self.assert_same(result)
 
+    @since(2, 6)
+    def test_modules_built_inside_a_compiled_function(self):
+        layers = nn.Sequential(nn.Flatten(0, 1), nn.Identity())
+
+        def step(scores):
+            return nn.CrossEntropyLoss()(layers[:1](scores), IDS.flatten())
+
+        scores = torch.rand(2, 3, 5)
+        self.assert_same(torch.compile(step, backend="eager", fullgraph=True)(scores), step(scores))
+
+    @since(2, 6)
+    def test_higher_order_ops(self):
+        self.assert_same(torch.cond(IDS.sum() > 0, torch.sin, torch.cos, (IDS * 1.0,)), IDS.sin())
+
+    @only_probe
+    @since(2, 4)
+    def test_a_compiled_model_is_checked_and_keeps_its_names(self):
+        compiled = torch.compile(self.model, fullgraph=True)
+        self.assertEqual(list(compiled.state_dict()), ["_orig_mod.table.weight"])
+        self.assert_caught(compiled, IDS + 1)
+        self.assertIn("cudawhy probe: torch.compile runs eagerly", self.printed.getvalue())
+
+    def test_a_subclass_made_from_data(self):
+        class Image(torch.Tensor):
+            pass
+
+        class Boxes(Image):
+            def __new__(cls, data):
+                return super().__new__(cls, data)
+
+        self.assertEqual([type(Image([1.0])), type(Boxes([2.0]))], [Image, Boxes])
+
+    def test_complex_tensors_and_copies(self):
+        wave = torch.fft.fft(IDS.float()).conj()
+        self.assert_same((wave * 2).to("cpu", torch.complex128).abs(), wave.abs().double() * 2)
+        self.assertIs(IDS.to("cpu"), IDS)
+
+    @unittest.skipUnless(RECORDING, "the probe compiles nothing")
     @since(2, 1)
-    def test_the_compiler_leaves_the_probe_alone_between_graphs(self):
+    def test_the_compiler_leaves_the_recorder_alone_between_graphs(self):
         graphs = []
 
         def backend(graph, _):
@@ -192,6 +242,7 @@ class FeatureTest(ProbeTest):
         ids = tensor.distribute_tensor(IDS, mesh)
         self.assert_same(functional.embedding(ids, table).full_tensor(), self.model.table(IDS))
 
+    @only_probe
     def test_nothing_is_read_while_a_cuda_graph_is_captured(self):
         on_gpu = mock.patch.object(torch.Tensor, "is_cuda", True, create=True)
         for capturing in (True, False):
@@ -201,39 +252,89 @@ class FeatureTest(ProbeTest):
             self.assertEqual(read.called, not capturing)
 
 
-class ReportTest(ProbeTest):
+@only_probe
+class FindingTest(ProbeTest):
+    def setUp(self):
+        super().setUp()
+        print_findings_again()
+
+    def record(self):
+        lines = [it for it in self.printed.getvalue().splitlines() if it.startswith("cudawhy-rec")]
+        self.assertLess(max(map(len, lines)), 1024)
+        return dict(it for line in lines for it in json.loads(line.partition(" ")[2]).items())
+
+    def assert_said_once(self, text):
+        self.assertEqual(self.printed.getvalue().count(text), 1)
+        self.printed.truncate(0)
+
     def test_a_fault_in_the_probe_leaves_the_op_unchecked(self):
         with mock.patch("torch.aminmax", side_effect=KeyError):
             self.assert_same(self.model(IDS))
             self.assert_same(self.model(IDS))
-        self.assertEqual(self.printed.getvalue().count("left embedding unchecked (KeyError)"), 1)
-        self.printed.truncate(0)
+        self.assert_said_once("left embedding unchecked (KeyError)")
 
-    def test_one_line_is_printed_and_either_of_pytorchs_exceptions_catches_it(self):
-        for kind in (IndexError, RuntimeError):
+    def test_an_earlier_kernels_error_is_not_taken_for_the_probes(self):
+        error = RuntimeError("CUDA error: an illegal memory access was encountered")
+        with mock.patch("torch.aminmax", side_effect=error):
+            self.assertRaisesRegex(RuntimeError, "illegal memory", self.model, IDS)
+
+    def test_a_finding_that_cannot_be_described_is_still_raised(self):
+        with mock.patch("torch.Tensor.cpu", side_effect=MemoryError):
+            self.assert_caught(self.model, IDS + 1)
+        self.assertEqual(self.record()["bound"], 5)
+        self.assert_said_once("could not describe the values (MemoryError)")
+
+    def test_a_sharded_weight_gets_pytorchs_own_error(self):
+        for rows in (0, 2):
+            self.assertRaisesRegex(RuntimeError, "2-D", functional.embedding, IDS, torch.ones(rows))
+
+    def test_what_only_a_gpu_refuses_or_allows(self):
+        ops, table = cudawhy_probe.ops, torch.ones(4, 5)
+        bag = table, torch.tensor([1, 2, 99]), torch.tensor([0, 2]), False, 0, False, None, True
+        self.addCleanup(torch.use_deterministic_algorithms, False)
+        torch.use_deterministic_algorithms(True)
+        for on_gpu in (False, True):
+            with mock.patch.object(torch.Tensor, "is_cuda", on_gpu, create=True):
+                self.assertEqual(ops._embedding_bag("bag", *bag)[0].offsets is None, on_gpu)
+                self.assertEqual(ops._select("index_add", table, 0, IDS)[0].floor, -4 * on_gpu)
+
+    def test_few_findings_are_printed_and_either_of_pytorchs_exceptions_catches_them(self):
+        for kind in (IndexError, RuntimeError) * 5:
             with self.assertRaises(kind) as caught:
                 self.model(IDS + 1)
-        self.assertEqual(len(self.printed.getvalue().split("cudawhy-probe")), 2)
+        self.assertEqual(self.printed.getvalue().count("cudawhy probe stopped"), 4)
         self.assertEqual(str(pickle.loads(pickle.dumps(caught.exception))), str(caught.exception))
 
-    def test_the_line(self):
-        self.model.table = nn.Embedding(6, 5)
-        self.model.table(IDS + 1)
-        self.assert_caught(self.model, IDS * 3)
-        self.assertRegex(
-            self.printed.getvalue(),
-            r"^\ncudawhy-probe/1 op=embedding bound=6 bad=4/6 values=6x2,9x1,12x1 bad_range=6..12 "
-            r"valid_range=0..3 bad_distinct=3 distinct=5 passed=1 seen=12 seen_range=0..12 "
-            r"earlier_range=1..5 nan=0 inf=0 run=0 run_length=1 source=\[6,5\] axis=0 "
-            r"other_axis=none view_of=none shape=\[2,3\] dtype=int64 module=Embedding:table "
-            r"at=\S*valid_programs.py:\d+ in forward\n$",
-        )
+    def test_the_record(self):
+        table = nn.Embedding(6, 5)
+        with self.assertRaises(IndexError):
+            for ids in (IDS + 1, IDS * 3):
+                table(ids)
+        record = self.record()
+        expected = {"op": "embedding", "bound": 6, "value": 12, "bad": 4, "count": 6, "passed": 1}
+        expected.update(bad_lowest=6, valid_highest=3, earlier_highest=5, seen=12, distinct=5)
+        self.assertEqual({key: record[key] for key in expected}, expected)
+        self.assertEqual(record["at"]["code"], "table(ids)")
 
-    def test_history_is_bounded(self):
-        table = torch.zeros(1).expand(5000)
-        for size in range(5, 5000):
-            table[:size].take(IDS)
-        self.assertEqual(len(cudawhy_probe._histories), 4096)
+
+class MemoryTest(ProbeTest):
+    def test_lines_and_marks_are_bounded(self):
+        for rows in range(5, 1200):
+            functional.one_hot(IDS.clone().to("cpu"), rows)
+        self.assertEqual(len(cudawhy_probe.sites.known), 1024)
+        for _ in range(9000):
+            IDS.clone().to("cpu")
+        self.assertLess(len(cudawhy_probe.marks._Marks.table), 4200)
+
+    def test_batches_are_bounded_and_hold_no_tensor(self):
+        for size, most in ((1, 256), (4000, 63)):
+            data = torch.utils.data.TensorDataset(torch.zeros(300, size).long())
+            for (ids,) in torch.utils.data.DataLoader(data):
+                self.model.table(ids)
+            self.assertIn(len(cudawhy_probe.loaders.kept), range(4, most + 1))
+        batch = weakref.ref(ids)
+        del ids
+        self.assertIsNone(batch())
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
-"""Other forms of the samples' mistakes. Prints the probe's line for each, with the right cause."""
+"""Other forms of the samples' mistakes. Prints the probe's record for each, with the right cause."""
 
 import contextlib
-import gc
 import io
 import json
 
@@ -147,15 +146,12 @@ VARIANTS = {
     "index.wrong-axis": [lambda: rand(8, 10).gather(0, ints(10, (8, 10)))],
 }
 
-gc.freeze()  # Describing a NaN looks through every object that is not frozen.
 for cause, calls in VARIANTS.items():
     for call in calls:
         torch.manual_seed(0)
-        cudawhy_probe._histories.clear()
-        line = f"line {call.__code__.co_firstlineno} did not fail"
-        try:
-            with contextlib.redirect_stderr(io.StringIO()):
+        cudawhy_probe.sites.known.clear()
+        cudawhy_probe.violation._Latest.printed = 0
+        with contextlib.redirect_stderr(io.StringIO()) as printed:
+            with contextlib.suppress(cudawhy_probe.BadArgument):
                 call()
-        except cudawhy_probe.BadArgument as error:
-            line = str(error)
-        print(json.dumps([cause, line]))
+        print(json.dumps([cause, call.__code__.co_firstlineno, printed.getvalue()]))
