@@ -106,8 +106,12 @@ def _check(name: str, read: ops.Reader, args: Sequence[Any]) -> None:
         raise found
 
 
-def start() -> None:
+def install() -> None:
     _State.library = kernels.install(_check, above_autograd=False)
+
+
+def start() -> None:
+    install()
     modules.start()
     loaders.start()
     violation.start()

@@ -43,7 +43,7 @@ class Field(NamedTuple):
 def is_host_tensor(item: Any) -> bool:
     return (
         type(item) is torch.Tensor
-        and item.device.type == "cpu"
+        and item.is_cpu
         and item.layout is torch.strided
         and not item.is_nested
         and (item.dtype in _INTEGERS or item.dtype in _FLOATS)
@@ -54,28 +54,31 @@ def _is_numbers(item: Any) -> bool:
     return isinstance(item, (list, tuple)) and len(item) > 0 and type(item[0]) in (int, float)
 
 
+def _parts_of(item: Any) -> list[tuple[Any, Any]]:
+    """The first few of a container's, with their keys; none of anything else."""
+    if isinstance(item, (list, tuple)):
+        return list(zip(getattr(item, "_fields", range(_MOST_FIELDS)), item))
+    return list(itertools.islice(item.items(), _MOST_FIELDS)) if isinstance(item, Mapping) else []
+
+
 def leaves(item: Any, name: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
     """The parts of a sample or a batch, by names such as "1.labels"."""
-    if isinstance(item, Mapping):
-        parts: Any = item.items()
-    elif isinstance(item, (list, tuple)) and (depth == 0 or not _is_numbers(item)):
-        parts = zip(getattr(item, "_fields", itertools.count()), item)
-    else:
+    parts = [] if depth > 0 and _is_numbers(item) else _parts_of(item)
+    if not parts:
         yield name or "0", item
-        return
-    if depth < _DEEPEST:
-        for key, part in itertools.islice(parts, _MOST_FIELDS):
-            yield from leaves(part, f"{name}.{key}" if name else str(key), depth + 1)
+    for key, part in parts if depth < _DEEPEST else ():
+        yield from leaves(part, f"{name}.{key}" if name else str(key), depth + 1)
 
 
 def batch_leaves(batch: Any, count: int) -> Iterator[tuple[str, int | None, Any]]:
     """Its host tensors, each with its sample's row if the batch lists its samples one by one."""
-    parts = batch.items() if isinstance(batch, Mapping) else [("0", batch)]
-    if isinstance(batch, (list, tuple)):
-        parts = zip(getattr(batch, "_fields", itertools.count()), batch)  # type: ignore[assignment]
-    for key, part in itertools.islice(parts, _MOST_FIELDS):
+    for key, part in _parts_of(batch) or [("0", batch)]:
+        if is_host_tensor(part):
+            yield str(key), None, part
+            continue
         listed = isinstance(part, (list, tuple)) and len(part) == count
-        for row, item in enumerate(part) if listed else [(None, part)]:  # type: ignore[list-item]
+        items: Any = enumerate(part) if listed else [(None, part)]
+        for row, item in items:
             for name, leaf in leaves(item, str(key), 1):
                 if is_host_tensor(leaf):
                     yield name, row, leaf

@@ -8,14 +8,14 @@ own two iterators are touched: any other would hand the envelope to the job.
 
 from __future__ import annotations
 
+import dataclasses
 import dis
 import functools
-import pickle
 import sys
 import threading
 import weakref
 from collections import OrderedDict
-from typing import Any, Callable, NamedTuple
+from typing import Any
 
 import torch
 from torch.utils.data import dataloader
@@ -31,25 +31,30 @@ _FEWEST_BATCHES = 4
 _DATA, _SUMMARY = "cudawhy: data", "cudawhy: summary"
 
 
-class Batch(NamedTuple):
+@dataclasses.dataclass
+class Batch:
+    """Not a tuple, which pinning would rebuild list by list."""
+
     size: int
     indices: list[Any]  # In the data set, beneath any Subset. Empty if it is only iterable.
     fields: list[Field]
     sample_fields: list[Field]  # Before a collate function of the job's own.
     ordered: bool  # The batch's rows are in the samples' order.
     traced: dict[str, Record]  # By field, what the tracer knew of the samples.
-    number: int = 0  # Among all that the process has taken, from 1.
+    # The process that takes the batch sets these.
+    number: int = 0  # Among all that it has taken, from 1.
     samples_before: int = 0  # That the same data set gave.
-    dataset: Callable[[], Any] = lambda: None
+    weight: int = 0  # The numbers that it holds.
+    holder: Any = None  # A weak reference to the data set.
 
     def field(self, name: str) -> Field | None:
         return next((it for it in self.fields if it.name == name), None)
 
-    def weight(self) -> int:
-        return self.size + sum(len(it.values) + len(it.ends) for it in self.all_fields())
-
     def all_fields(self) -> list[Field]:
         return self.fields + self.sample_fields
+
+    def dataset(self) -> Any:
+        return self.holder and self.holder()
 
 
 class _Thread(threading.local):
@@ -78,6 +83,8 @@ def is_loading() -> bool:
 def _indices(asked: Any, count: int) -> list[Any]:
     asked = asked.tolist() if fields.is_host_tensor(asked) else asked
     asked = asked if isinstance(asked, (list, tuple)) else [asked]
+    if all(type(it) is int for it in asked):
+        return list(asked) if len(asked) == count else []
     whole = [it for it in asked if hasattr(it, "__index__") and not getattr(it, "is_cuda", False)]
     return [int(it) for it in whole] if len(whole) == count else []
 
@@ -120,16 +127,8 @@ class Collate:
             ordered = not sample_fields or fields.keeps_order(sample_fields, found)
             summary = count, _indices(asked, count), found, sample_fields, ordered
             traced = {} if output.RECORDING else _traced(samples, data)
-            # Pinning would rebuild each of its lists, but leaves bytes alone.
-            return {_DATA: data, _SUMMARY: pickle.dumps((*summary, traced))}
+            return {_DATA: data, _SUMMARY: Batch(*summary, traced)}
         return data
-
-
-def _reference(dataset: Any) -> Callable[[], Any]:
-    try:
-        return weakref.ref(dataset)
-    except TypeError:  # A plain list.
-        return lambda: None
 
 
 def innermost(dataset: Any, indices: list[Any]) -> tuple[Any, list[Any]]:
@@ -142,19 +141,19 @@ def innermost(dataset: Any, indices: list[Any]) -> tuple[Any, list[Any]]:
 
 def _keep(batch: Batch, data: Any, dataset: Any) -> None:
     with ops.Unseen():
-        holder, indices = innermost(dataset, batch.indices)
+        holder, batch.indices = innermost(dataset, batch.indices)
+    batch.holder = weakref.ref(holder) if hasattr(holder, "__weakref__") else None
+    batch.weight = batch.size + sum(len(it.values) + len(it.ends) for it in batch.all_fields())
     with _lock:
         if len(_Totals.samples) > _MOST_BATCHES:
             _Totals.samples.clear()
-        before = _Totals.samples.get(id(dataset), 0)
-        _Totals.samples[id(dataset)] = before + batch.size
-        _Totals.batches = number = _Totals.batches + 1
-        kept[number] = batch._replace(
-            indices=indices, number=number, samples_before=before, dataset=_reference(holder)
-        )
-        _Totals.values += batch.weight()
+        batch.samples_before = _Totals.samples.get(id(dataset), 0)
+        _Totals.samples[id(dataset)] = batch.samples_before + batch.size
+        _Totals.batches = batch.number = number = _Totals.batches + 1
+        kept[number] = batch
+        _Totals.values += batch.weight
         while len(kept) > (_FEWEST_BATCHES if _Totals.values > _MOST_VALUES else _MOST_BATCHES):
-            _Totals.values -= kept.popitem(last=False)[1].weight()
+            _Totals.values -= kept.popitem(last=False)[1].weight
     for name, row, tensor in fields.batch_leaves(data, batch.size):
         if marks.fills_its_memory(tensor):
             traced: Any = batch.traced.get(name, {})
@@ -173,7 +172,7 @@ def _opening(next_data: Any) -> Any:
         if type(envelope) is not dict or _SUMMARY not in envelope:
             return envelope
         with output.optional("keep a batch"):
-            _keep(Batch(*pickle.loads(envelope[_SUMMARY])), envelope[_DATA], self._dataset)
+            _keep(envelope[_SUMMARY], envelope[_DATA], self._dataset)
         return envelope[_DATA]
 
     return opened

@@ -78,8 +78,7 @@ def put(tensor: Any, mark: Mark) -> None:
 
 
 def fills_its_memory(tensor: Any) -> bool:
-    storage = storage_of(tensor)
-    return bool(tensor.numel() * tensor.element_size() == storage.size() * storage.element_size())
+    return bool(tensor.numel() * tensor.element_size() == storage_of(tensor).nbytes())
 
 
 def _version(tensor: Any) -> int:
@@ -87,7 +86,7 @@ def _version(tensor: Any) -> int:
 
 
 def linked(mark: Mark, tensor: Any, link: Link | None) -> Mark:
-    return mark._replace(link=link, version=_version(tensor), size=tensor.numel())
+    return Mark(mark.batch, mark.row, link, _version(tensor), tensor.numel(), *mark[5:])
 
 
 def link_of(tensor: Any, mark: Mark) -> Link | None:
@@ -95,6 +94,8 @@ def link_of(tensor: Any, mark: Mark) -> Link | None:
     link = mark.link
     if link is None or _version(tensor) != mark.version:
         return None
+    if tensor.is_contiguous() and tensor.numel() == mark.size:
+        return link
     axes = [axis for axis in zip(tensor.shape, tensor.stride()) if axis[0] > 1 and axis[1] > 0]
     size = 1
     for length, _ in axes:

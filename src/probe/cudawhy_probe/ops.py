@@ -153,14 +153,17 @@ def tensors_in(arguments: Sequence[object]) -> Iterator[Any]:
 class Unseen:
     """Hides the ops within it from dispatch modes. Before PyTorch 2.0 its guard was no context."""
 
+    _guard: Any = None
+
     def __enter__(self) -> None:
-        self._guard = torch._C._DisableTorchDispatch()
-        getattr(self._guard, "__enter__", bool)()
+        if torch._C._len_torch_dispatch_stack():
+            self._guard = torch._C._DisableTorchDispatch()
+            getattr(self._guard, "__enter__", bool)()
 
     def __exit__(self, *error: object) -> None:
         if hasattr(self._guard, "__exit__"):
             self._guard.__exit__(*error)
-        del self._guard
+        self._guard = None
 
 
 def in_backward() -> bool:

@@ -6,7 +6,7 @@ import contextlib
 import json
 import os
 import sys
-from typing import Dict, Iterator
+from typing import Dict
 
 RECORDING = os.environ.get("CUDAWHY_WATCH") == "record"
 NAME = "recorder" if RECORDING else "probe"
@@ -40,13 +40,19 @@ def notify(text: str) -> None:
         write(f"cudawhy {NAME}: {' '.join(text.split())}".replace('"', "'"))
 
 
-@contextlib.contextmanager
-def optional(what: str) -> Iterator[None]:
-    """For a part of a finding that may fail without taking the rest with it."""
-    try:
-        yield
-    except Exception as error:
-        notify(f"could not {what} ({type(error).__name__})")
+class optional:
+    """For work that may fail without taking the job, or the rest of a finding, with it."""
+
+    def __init__(self, what: str) -> None:
+        self.what = what
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: object, _traceback: object) -> bool:
+        if isinstance(error, Exception):
+            notify(f"could not {self.what} ({type(error).__name__})")
+        return isinstance(error, Exception)
 
 
 def new_id() -> str:

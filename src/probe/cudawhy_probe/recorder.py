@@ -47,7 +47,7 @@ def _note(launch: ops.Launch) -> None:
         Use(
             _State.launches,
             sites.shapes_of(launch),
-            (launch.values if launch.table is None else launch.table).device.type != "cpu",
+            not (launch.values if launch.table is None else launch.table).is_cpu,
             loaders.taken(),
             mark,
             marks.link_of(launch.values, mark),
@@ -81,9 +81,13 @@ def _print_records() -> None:
         output.write(output.lines_of(output.new_id(), {**record, "partial": partial or None}))
 
 
-def start() -> None:
+def install() -> None:
     _State.library = kernels.install(_watch, above_autograd=True)
     transfers.start(_State.library)
+
+
+def start() -> None:
+    install()
     modules.start()
     loaders.start()
     ending.on_death(_print_records)

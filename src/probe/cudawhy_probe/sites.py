@@ -65,7 +65,7 @@ def shapes_of(launch: Launch) -> tuple[Any, ...]:
     values, table = launch.values, launch.table
     base = values._base if launch.viewed is None else launch.viewed
     return (
-        launch._replace(values=None, table=None, together=(), viewed=None, offsets=None),
+        Launch(launch.op, launch.rule, None, *launch[3:6], None, launch.axis, launch.fixed),
         tuple(values.shape),
         values.dtype,
         () if table is None else tuple(table.shape),

@@ -171,7 +171,9 @@ class _Tracer(_python_dispatch.TorchDispatchMode):  # type: ignore[misc]
         kwargs = kwargs or {}
         with _C.DisableTorchFunction():
             op = _ops.get(function) or _ops.setdefault(function, _Op(function))
-            for at in op.tensors:  # A mode is given the constants of a TorchScript trace as numbers.
+            for (
+                at
+            ) in op.tensors:  # A mode is given the constants of a TorchScript trace as numbers.
                 if at < len(args) and isinstance(args[at], (int, float)):
                     kind = torch.float64 if isinstance(args[at], float) else None
                     args = (*args[:at], torch.tensor(args[at], dtype=kind), *args[at + 1 :])

@@ -1,13 +1,13 @@
 """What the recorder can say of a line's last launches, from the batches that it kept.
 
-    bad       it was given values that were read on the host, and they are out of range
-    long      it looks up one row of more entries than its table has, as positions would
-    uneven    it indexes a part of one sample that is shorter than a part which it always matched
-    short     it indexes a part of one sample that is under half as long as that of any other
-    alike     it was given a part of such values, or a batch has such values of the same size
-    tainted   it needs finite numbers, and a batch has just brought the first NaN or Inf
-    unknown   its values were made on the device
-    good      it was given values that were read on the host, and they are in range
+bad       it was given values that were read on the host, and they are out of range
+long      it looks up one row of more entries than its table has, as positions would
+uneven    it indexes a part of one sample that is shorter than a part which it always matched
+short     it indexes a part of one sample that is under half as long as that of any other
+alike     it was given a part of such values, or a batch has such values of the same size
+tainted   it needs finite numbers, and a batch has just brought the first NaN or Inf
+unknown   its values were made on the device
+good      it was given values that were read on the host, and they are in range
 """
 
 from __future__ import annotations
@@ -78,7 +78,9 @@ def _finding(site: Site, use: Use, state: str) -> Record:
 
 
 def _valid_beside_bad(given: _Given) -> int:
-    rows = [row for row in samples.rows_of(given.field, given.column) if any(map(given.is_bad, row))]
+    rows = [
+        row for row in samples.rows_of(given.field, given.column) if any(map(given.is_bad, row))
+    ]
     return len({value for row in rows for value in row if not given.is_bad(value)})
 
 
@@ -100,7 +102,9 @@ def _first_bad(site: Site, history: list[_Given], state: str) -> Record | None:
             **values.extremes("", earlier + counted),
             **values.extremes("earlier_", earlier),
             "bad": sum(map(given.is_bad, found)) if field.whole else None,
-            "valid_beside_bad": _valid_beside_bad(given) if batch and (field.whole or field.levels) else None,
+            "valid_beside_bad": _valid_beside_bad(given)
+            if batch and (field.whole or field.levels)
+            else None,
             "seen": len(earlier) + counted_in,
             "made": places.describe(given.use.mark.made),
             "not_finite": sum(not math.isfinite(value) for value in found),
@@ -160,7 +164,10 @@ def _long(site: Site, others: list[Site]) -> Record | None:
             if not (batch or any(len(text) == 2 and length in text for text in texts)):
                 return None  # They are as likely to be one id for each sample.
             rows = samples.too_long(batch, length, launch.bound) if batch else []
-            return {**_finding(site, use, "long"), **(samples.describe(batch, rows) if batch else {})}
+            return {
+                **_finding(site, use, "long"),
+                **(samples.describe(batch, rows) if batch else {}),
+            }
     return None
 
 

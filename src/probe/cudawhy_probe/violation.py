@@ -55,7 +55,9 @@ def _describe_values(launch: Launch, site: sites.Site, given: Any, bad: Any) -> 
     distinct = given[finite].unique()
     complete = len(distinct) <= _MOST_LISTED
     if not complete:
-        ends = [part for it in (given[finite & bad], given[~bad]) if len(it) for part in it.aminmax()]
+        ends = [
+            part for it in (given[finite & bad], given[~bad]) if len(it) for part in it.aminmax()
+        ]
         distinct = torch.stack(ends)
     listed = [value for value in distinct.tolist() if value != launch.ignored]
     rows = origins.rows_with(bad)
