@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "parse/assertion.h"
 #include "parse/traceback_line.h"
+#include "parse/watch_line.h"
 
 namespace cudawhy {
 namespace {
@@ -91,6 +92,12 @@ std::vector<Statement> FindStatements(std::string_view text, const LogWords& wor
     const size_t end = NativeFrameEnd(rest, at);
     return end == kNotFound ? Statement{at, at + kShortestNativeFrame, StatementType::kOpenEnded}
                             : Statement{at, end};
+  });
+  Collect(text, statements, [](std::string_view rest) -> Found {
+    const std::string_view record = FirstRecordIn(rest);
+    if (record.empty()) return std::nullopt;
+    const auto at = static_cast<size_t>(record.data() - rest.data());
+    return Statement{at, at + record.size()};
   });
   CollectLineStarts(text, words, statements);
   std::sort(statements.begin(), statements.end(), [](const Statement& a, const Statement& b) {

@@ -1,4 +1,4 @@
-"""Loads the probe or the recorder once torch is imported, and runs the sitecustomize that this one hides.
+"""Loads cudawhy_probe once torch is imported, and runs the sitecustomize that this one hides.
 
 Every Python process of the job runs this file, so it imports nothing new and keeps to syntax that
 any Python 3 accepts.

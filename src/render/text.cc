@@ -137,10 +137,11 @@ class TextPage {
     Put("Origin     ", OriginBeyondHeadline(report_));
     const Launch* launch = ProjectLaunchOf(report_);
     if (launch != nullptr) {
-      PutShort("Launched   ",
-               fmt::format("{}at {}:  {}", launch->sure ? "" : "probably ",
-                           ProjectPlace(launch->place), launch->code),
-               2, kPlain);
+      PutShort(
+          "Launched   ",
+          fmt::format("{}at {}{}{}", launch->sure ? "" : "probably ", ProjectPlace(launch->place),
+                      launch->code.empty() ? "" : ":  ", launch->code),
+          2, kPlain);
       IsNewQuote(ProjectPlace(launch->place), launch->code);
       Put("           ", launch->note);
     }

@@ -53,7 +53,8 @@ void DescribeRemarks(const ProjectRemarks& remarks, bool found_value, Report& re
 std::string LaunchNote(const Launch& launch, int64_t rivals, const Report& report) {
   if (rivals > 0) return "Such a kernel is also launched at " + Counted(rivals, "other line") + ".";
   const ReportedTraceback* traceback = report.traceback ? &*report.traceback : nullptr;
-  if (!launch.sure || launch.in_traceback || traceback == nullptr || !traceback->user_frame)
+  if (!launch.sure || launch.in_traceback || traceback == nullptr || !traceback->user_frame ||
+      traceback->trust == Trust::kTrusted)
     return "";
   const ReportedFrame& frame = traceback->frames[*traceback->user_frame];
   return "The traceback's " + std::string(BaseName(frame.file)) + ":" + std::to_string(frame.line) +

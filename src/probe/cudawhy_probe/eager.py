@@ -11,7 +11,7 @@ from . import output
 
 
 def start() -> None:
-    plain_compile = getattr(torch, "compile", None)
+    plain_compile: Any = getattr(torch, "compile", None)
     if plain_compile is None:
         return
 

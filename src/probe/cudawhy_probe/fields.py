@@ -160,7 +160,7 @@ def of_batch(batch: Any, count: int, sample_fields: list[Field]) -> list[Field]:
 
 
 def of_array(tensor: Any) -> Field | None:
-    """Of ids or targets that no DataLoader gave: their different values, or each column's extremes."""
+    """Of ids or targets outside any batch: their different values, or each column's extremes."""
     size, floating = tensor.numel(), tensor.is_floating_point()
     if not size or tensor.requires_grad or tensor.dim() > 3 or (floating and tensor.dim() > 2):
         return None

@@ -16,7 +16,7 @@ _FORWARD = getattr(torch.nn.Module, "_call_impl", torch.nn.Module.__call__).__co
 
 
 # The compiler reads this as a constant, and so traces nothing more of a hook.
-_is_compiling = getattr(getattr(torch, "compiler", None), "is_compiling", None) or getattr(
+_is_compiling: Any = getattr(getattr(torch, "compiler", None), "is_compiling", None) or getattr(
     torch._utils, "is_compiling", bool
 )
 

@@ -79,7 +79,7 @@ def lines_of(record_id: str, record: Record) -> str:
     """A record may take several lines, each a JSON object with its id."""
     start = f'{_PREFIX}{{"id":{_json(record_id)}'
     lines = [start]
-    for key, value in {"by": NAME, "rank": rank(), **record}.items():
+    for key, value in [("by", NAME), ("rank", rank()), *record.items()]:
         if value is not None:
             member = f",{_json(key)}:{_json(_plain(value))}"
             if len(lines[-1]) + len(member) > _LONGEST_LINE:

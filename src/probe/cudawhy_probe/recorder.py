@@ -1,8 +1,8 @@
 """The recorder: it notes each launch's line, shapes and batch, and reads no tensor of the job's.
 
 The error of a failed kernel arrives late, and Python is never told which kernel it was. So when
-the job dies, each line that launched such an op lately gets a record, with a state (see `verdicts`).
-cudawhy knows the kernel from the log, and picks among them.
+the job dies, each line that launched such an op lately gets a record, with a state from
+`verdicts`. cudawhy knows the kernel from the log, and picks among them.
 """
 
 from __future__ import annotations

@@ -28,7 +28,7 @@ class Site:
         self.lowest, self.highest = float("inf"), float("-inf")
         self.uses: deque[Any] = deque(maxlen=_MOST_USES)  # The recorder's.
         module = modules.running()
-        self.module = weakref.ref(module) if module is not None else lambda: None
+        self.module: Any = weakref.ref(module) if module is not None else lambda: None
 
     def count(self, bound: int) -> None:
         self.calls += 1

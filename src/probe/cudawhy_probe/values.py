@@ -30,7 +30,7 @@ def describe(given: Iterable[Any], launch: Launch, complete: bool) -> Record:
     bad = [value for value in values if is_bad(value, launch)]
     valid = [value for value in values if not is_bad(value, launch)]
     return {
-        "value": max(bad, key=abs, default=None),
+        "value": max(bad, key=abs) if bad else None,
         **extremes("bad_", bad),
         **extremes("valid_", valid),
         "bad_distinct": len(bad) if complete else None,

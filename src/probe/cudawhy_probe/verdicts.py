@@ -238,7 +238,7 @@ def describe(site: Site, others: list[Site]) -> Record:
 def suspicion(record: Any) -> tuple[int, ...]:
     """Orders records by their state, and then as they were launched.
 
-    With nothing against it, a line is likelier to have failed if it ran lately and has seldom passed.
+    With nothing against it, a line is likelier if it ran lately and has seldom passed.
     """
     state = _STATES.index(record["state"])
     if record["state"] != "unknown":

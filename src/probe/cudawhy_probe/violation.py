@@ -113,7 +113,7 @@ def _provenance(launch: Launch, record: Record) -> Record:
     found: Record = {"made": places.describe(mark.made), "made_by": mark.source}
     if launch.table is not None and not launch.fixed:
         table = marks.get(launch.table)
-        found.update(table_made=places.describe(table.made), table_sampled=table.row is not None)
+        found["table_made"] = places.describe(table.made)
     value = record.get("value")
     if record.get("not_finite") or (isinstance(value, int) and abs(value) >= _CAST_NAN):
         found.update(origins.describe(launch.values))
