@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "diagnose/first_probe_line.h"
 
 namespace cudawhy {
@@ -40,6 +41,20 @@ bool EndsTraceback(const RecordedLaunch& launch, const Scene& scene) {
     return false;
   const ReportedFrame& frame = scene.traceback->frames[*scene.traceback->user_frame];
   return launch.Integer("at.line") == frame.line && frame.file.ends_with(launch.Text("at.file"));
+}
+
+// Averaging the gradients brings one rank's NaN to all, and only that rank saw it begin.
+void BorrowOrigin(RecordedLaunch& launch, const std::vector<RecordedLaunch>& all) {
+  const auto traced = std::ranges::find_if(all, [&](const RecordedLaunch& it) {
+    return it.Find("origin.phase") != nullptr && it.Text("rank") != launch.Text("rank");
+  });
+  if (launch.Find("untraced") == nullptr || traced == all.end()) return;
+  launch.fields.erase("untraced");
+  for (const auto& [name, value] : traced->fields) {
+    if (name.starts_with("origin.") || Contains(name, "sample") || name.starts_with("loaded."))
+      launch.fields.insert_or_assign(name, value);
+  }
+  launch.fields.emplace("origin.rank", traced->Text("rank"));
 }
 
 }  // namespace
@@ -97,15 +112,20 @@ std::vector<RecordedLaunch> FindRecordedLaunches(const Scene& scene) {
   const Incident& first = *scene.first;
   if (const std::vector<WatchField> fields = ReadFirstProbeLine(first.quote->text); !fields.empty())
     return {LaunchFrom(fields, scene.Cite(first).place)};
-  const auto named = first.groups.find("record");
   std::vector<RecordedLaunch> launches;
   for (const FileDigest* file : scene.inputs->Files()) {
     for (const WatchRecord& record : file->run.records) {
-      RecordedLaunch launch = LaunchFrom(record.fields, scene.inputs->PlaceOf(*file, record.line));
-      if (named != first.groups.end() && named->second.Text() == record.id) return {launch};
-      if (MayHaveFailed(launch, scene)) launches.push_back(std::move(launch));
+      launches.push_back(LaunchFrom(record.fields, scene.inputs->PlaceOf(*file, record.line)));
     }
   }
+  if (const auto named = first.groups.find("record"); named != first.groups.end()) {
+    const auto found = std::ranges::find_if(
+        launches, [&](const RecordedLaunch& it) { return it.Text("id") == named->second.Text(); });
+    if (found == launches.end()) return {};
+    BorrowOrigin(*found, launches);
+    return {*found};
+  }
+  std::erase_if(launches, [&](const RecordedLaunch& it) { return !MayHaveFailed(it, scene); });
   std::ranges::stable_sort(launches, {}, [&](const RecordedLaunch& it) {
     return std::pair(it.suspicion, it.suspicion != Suspicion::kBad && !EndsTraceback(it, scene));
   });

@@ -109,6 +109,7 @@ struct NanOrigin {
   std::string op;  // These two may be empty.
   std::string module;
   std::optional<int64_t> step;  // From 0.
+  std::optional<int64_t> rank;  // If it is not the one that failed first.
 };
 
 struct BlockThreads {

@@ -102,7 +102,10 @@ Shape Classify(std::string_view text, Stage stage, const LineRules& rules) {
     shape.kind = ShapeKind::kWatch;
     return shape;
   }
-  if (std::string cleaned; stage == Stage::kRaw && CleanPiece(text, rules.Words(), cleaned)) {
+  // Beside a record, escapes are its JSON's own.
+  const bool own_escapes = Contains(text, "\\") && !FirstRecordIn(text).empty();
+  if (std::string cleaned;
+      stage == Stage::kRaw && !own_escapes && CleanPiece(text, rules.Words(), cleaned)) {
     shape.kind = ShapeKind::kWrapped;
     return shape;
   }

@@ -72,7 +72,8 @@ ReportJson NanOriginJson(const std::optional<NanOrigin>& origin) {
                                    {"phase", NameOf(origin->phase)},
                                    {"op", text(origin->op)},
                                    {"module", text(origin->module)},
-                                   {"step", ValueOrNull(origin->step)}});
+                                   {"step", ValueOrNull(origin->step)},
+                                   {"rank", ValueOrNull(origin->rank)}});
 }
 
 ReportJson FactorJson(const RankingFactor& factor) {

@@ -111,6 +111,7 @@ std::string NanOriginText(const NanOrigin& origin) {
   static_assert(kPhases.size() == NamesOf(NanPhase()).size());
   std::string text = fmt::format("in {}", kPhases.at(static_cast<size_t>(origin.phase)));
   if (origin.step) text += fmt::format(" of step {}", WithThousands(*origin.step));
+  if (origin.rank) text += fmt::format(" on rank {}", *origin.rank);
   if (!origin.module.empty()) text += ", in " + origin.module;
   return text + ", at " + ProjectPlace(origin.place);
 }

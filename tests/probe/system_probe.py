@@ -182,8 +182,9 @@ class NanTest(JobsTest):
         self.assertNotIn("float16", json.dumps(report["causes"][0]))
 
     def test_a_nan_made_in_a_worker_keeps_its_line(self):
-        report = self.origin("silent_clip", "numeric.bad-data", "input", "clip / clip")
-        self.assertEqual(report["sample"]["index"], 9)
+        for job in ("silent_clip", "silent_numpy_clip"):
+            report = self.origin(job, "numeric.bad-data", "input", "clip / clip")
+            self.assertEqual(report["sample"]["index"], 9)
 
     def test_overflows(self):
         self.origin("half_overflow", "numeric.precision", "forward", ".half()")
@@ -213,6 +214,7 @@ class SampleTest(JobsTest):
             ("stray_label_in_a_subset", "label.numbering", 83),
             ("long_text", "token.sequence-length", 33),
             ("sorted_by_collate", "token.vocab-size", 26),
+            ("shifted_labels", "label.numbering", 30),
             ("joined_boxes", "index.coordinates", 18),
             ("uneven_parts", "index.length-mismatch", 11),
         ):

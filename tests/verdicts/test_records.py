@@ -128,6 +128,16 @@ class ChoiceTest(unittest.TestCase):
         log = other + f"[rank1]: {LOSS}" + stray(2, rank=1) + NOTICED
         self.assertEqual(explain(log)["sample"]["index"], 83)
 
+    def test_a_nan_that_another_rank_made_has_that_ranks_origin(self):
+        seen = {"by": "probe", "op": "binary_cross_entropy", "state": "bad", "not_finite": 4}
+        origin = {"phase": "backward", "op": "div", "made": "Inf", "at": line(7), "largest": 1}
+        log = record(1, rank=0, untraced=1, **seen)
+        log += "cudawhy probe stopped binary_cross_entropy on rank 0: NaN or Inf (record 1)\n"
+        self.assertIsNone(explain(log)["nan_origin"])
+        report = explain(log + record(2, rank=1, origin=origin, sample={"index": 5}, **seen))
+        self.assertEqual([report["nan_origin"][it] for it in ("line", "rank")], [7, 1])
+        self.assertEqual(report["causes"][0]["id"], "numeric.bad-data")
+
     def test_a_line_is_sure_only_without_rivals(self):
         def launch(*states, **more):
             lines = [

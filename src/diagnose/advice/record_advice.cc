@@ -48,7 +48,8 @@ std::optional<NanOrigin> NanOriginOf(const RecordedLaunch& launch, const FiredCl
                        .phase = static_cast<NanPhase>(phase - kPhases.begin()),
                        .op = launch.Text("origin.op"),
                        .module = launch.Text("origin.module"),
-                       .step = launch.Integer("origin.step")};
+                       .step = launch.Integer("origin.step"),
+                       .rank = launch.Integer("origin.rank")};
     }
   }
   return std::nullopt;

@@ -20,7 +20,7 @@ from typing import Any
 import torch
 from torch.utils.data import dataloader
 
-from . import fields, marks, ops, output, places
+from . import fields, marks, numpy_warnings, ops, output, places
 from .fields import Field
 from .output import Record
 
@@ -41,6 +41,7 @@ class Batch:
     sample_fields: list[Field]  # Before a collate function of the job's own.
     ordered: bool  # The batch's rows are in the samples' order.
     traced: dict[str, Record]  # By field, what the tracer knew of the samples.
+    warned: places.Place | None  # Where NumPy made a NaN or an Inf while it was loaded.
     # The process that takes the batch sets these.
     number: int = 0  # Among all that it has taken, from 1.
     samples_before: int = 0  # That the same data set gave.
@@ -127,7 +128,7 @@ class Collate:
             ordered = not sample_fields or fields.keeps_order(sample_fields, found)
             summary = count, _indices(asked, count), found, sample_fields, ordered
             traced = {} if output.RECORDING else _traced(samples, data)
-            return {_DATA: data, _SUMMARY: Batch(*summary, traced)}
+            return {_DATA: data, _SUMMARY: Batch(*summary, traced, numpy_warnings.take())}
         return data
 
 
@@ -179,6 +180,7 @@ def _opening(next_data: Any) -> Any:
 
 
 def start() -> None:
+    numpy_warnings.start()
     iterators = dataloader._SingleProcessDataLoaderIter, dataloader._MultiProcessingDataLoaderIter
     plain_init = dataloader._BaseDataLoaderIter.__init__
 

@@ -107,6 +107,7 @@ def of_given(tensor: Any, as_weights: bool = False) -> Origin:
     if not (batch and field):
         return _new({"origin": origin})
     rows = samples.holding(batch, field, None, lambda value: not math.isfinite(value))
+    origin["at"] = places.describe(batch.warned or mark.made)
     traced: Any = batch.traced.get(field.name, {}).get("origin", {})
     origin = {**origin, "given": "batch", **traced, "phase": "input", "step": origin["step"]}
     return _new({**samples.describe(batch, rows, field.name), "origin": origin})

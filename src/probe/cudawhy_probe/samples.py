@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import math
 import os
 from collections.abc import Mapping
 from typing import Any, Callable, Sequence
@@ -49,6 +50,10 @@ def by_position(batch: Batch, shape: Sequence[int], bad_rows: Sequence[int]) -> 
         if sum(field.lengths) == shape[0]:
             owners = [at for at, length in enumerate(field.lengths) for _ in range(length)]
             return sorted({owners[row] for row in bad_rows})
+    # Flattened sequences, perhaps shifted by one place.
+    width, rest = divmod(shape[0], batch.size)
+    if not rest and any(it.size - shape[0] in (0, batch.size) for it in batch.fields):
+        return sorted({row // width for row in bad_rows})
     return []
 
 
@@ -57,7 +62,7 @@ def too_long(batch: Batch, length: int, bound: int) -> list[int]:
     if batch.size == 1:
         return [0]
     varied = [it.lengths for it in batch.sample_fields if len(set(it.lengths)) > 1]
-    lengths = max(varied, key=max, default=[])
+    lengths = min(varied, key=lambda it: abs(math.log(max(it) / length)), default=())
     rows = [at for at, own in enumerate(lengths) if own * length > bound * max(lengths)]
     return sorted(rows, key=lambda at: -lengths[at])
 

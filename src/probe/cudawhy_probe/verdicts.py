@@ -210,7 +210,11 @@ def _tainted(site: Site) -> Record | None:
                 return {
                     **_finding(site, use or site.uses[-1], "tainted"),
                     **samples.describe(batch, rows, field.name),
-                    "origin": {"phase": "input", "step": batch.number - 1},
+                    "origin": {
+                        "phase": "input",
+                        "step": batch.number - 1,
+                        "at": places.describe(batch.warned),
+                    },
                 }
     return None
 

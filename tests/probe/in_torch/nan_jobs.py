@@ -3,6 +3,7 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy
 import torch
 from torch import nn
 from torch.nn import functional
@@ -73,6 +74,17 @@ def silent_clip():
     fit(nn.Linear(64, 1), data.DataLoader(Clips(), 4, num_workers=1))
 
 
+class NumpyClips(Clips):
+    def __getitem__(self, at):
+        clip = numpy.ones(64, "float32") * (at != 9)
+        scaled = clip / clip.max()
+        return scaled
+
+
+def silent_numpy_clip():
+    fit(nn.Linear(64, 1), data.DataLoader(NumpyClips(), 4, num_workers=1))
+
+
 def half_overflow():
     counts = torch.tensor([[3.0, 90000.0]]).half()
     loss_of(counts - counts.mean())
@@ -104,6 +116,7 @@ JOBS = [
     masked_and_scaled_only,
     no_choice,
     silent_clip,
+    silent_numpy_clip,
     half_overflow,
     huge_update,
     bad_checkpoint,

@@ -78,6 +78,15 @@ def sorted_by_collate():
     train(data.DataLoader(texts, 4, collate_fn=collate), lambda it: words(it[0]))
 
 
+def shifted_labels():
+    def loss_of(ids):
+        return functional.cross_entropy(torch.rand(4 * 5, 9), ids[:, 1:].reshape(-1) * 1)
+
+    ids = torch.arange(40 * 6).view(40, 6) % 9
+    ids[30, 2] = 77
+    train(data.DataLoader(ids, 4), loss_of)
+
+
 def joined_boxes():
     def loss_of(centres):
         cells = (centres * 8).long()
@@ -147,6 +156,7 @@ JOBS = [
     stray_label_in_a_subset,
     long_text,
     sorted_by_collate,
+    shifted_labels,
     joined_boxes,
     uneven_parts,
     missing_value,
