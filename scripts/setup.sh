@@ -144,3 +144,12 @@ build_preset() {
   fi
   PATH=${SYSTEM_FIRST:-}$PATH cmake --build "$folder" --parallel "$jobs" --target "$@" >&2
 }
+
+# Under systemd a package would start its service on all interfaces. The tests start their own.
+mask_service() {
+  [[ -d /run/systemd/system && ${CUDAWHY_TOOLCHAIN:-} != system ]] || return 0
+  say "masking $1.service"
+  local mask=(systemctl mask "$1.service")
+  ((EUID == 0)) || mask=(sudo "${mask[@]}")
+  "${mask[@]}"
+}

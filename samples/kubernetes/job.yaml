@@ -1,5 +1,6 @@
 # A training Job that says why it failed, and is retried only when that can help.
-# The image must hold cudawhy. Read the verdict with:
+# An init container supplies cudawhy, so the training image needs no change. Read the
+# verdict with:
 #   kubectl get pods -l job-name=train \
 #     -o jsonpath='{.items[*].status.containerStatuses[*].state.terminated.message}'
 apiVersion: batch/v1
@@ -23,18 +24,36 @@ spec:
   template:
     spec:
       restartPolicy: Never # podFailurePolicy requires it.
+      volumes:
+        - name: cudawhy
+          emptyDir: {}
+      initContainers:
+        - name: cudawhy
+          image: registry.example.com/cudawhy:latest # See the Dockerfile beside this.
+          command: [cp, /cudawhy, /opt/cudawhy/cudawhy]
+          volumeMounts:
+            - name: cudawhy
+              mountPath: /opt/cudawhy
       containers:
         - name: train
           image: registry.example.com/train:latest
           command:
-            - cudawhy
+            - /opt/cudawhy/cudawhy
             - run
             - --report=/dev/termination-log
             - --no-retry-exit-code=42
             - --
           args: [python, train.py]
           terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - name: cudawhy
+              mountPath: /opt/cudawhy
+              readOnly: true
           env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
             # kubectl create secret generic cudawhy --from-literal=webhook=URL
             - name: CUDAWHY_WEBHOOK
               valueFrom:

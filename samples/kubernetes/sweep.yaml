@@ -1,5 +1,5 @@
 # Eight independent runs. One that cannot succeed fails alone and at once; the others carry on, and
-# are retried if their failure may pass. Needs Kubernetes 1.29, and cudawhy in the image.
+# are retried if their failure may pass. Needs Kubernetes 1.29.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -23,17 +23,36 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      volumes:
+        - name: cudawhy
+          emptyDir: {}
+      initContainers:
+        - name: cudawhy
+          image: registry.example.com/cudawhy:latest # See the Dockerfile beside this.
+          command: [cp, /cudawhy, /opt/cudawhy/cudawhy]
+          volumeMounts:
+            - name: cudawhy
+              mountPath: /opt/cudawhy
       containers:
         - name: train
           image: registry.example.com/train:latest
           command:
-            - cudawhy
+            - /opt/cudawhy/cudawhy
             - run
             - --report=/dev/termination-log
             - --no-retry-exit-code=42
             - --
           args: [python, train.py, "--config=sweep/$(JOB_COMPLETION_INDEX).yaml"]
           terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - name: cudawhy
+              mountPath: /opt/cudawhy
+              readOnly: true
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
           resources:
             limits:
               nvidia.com/gpu: 1

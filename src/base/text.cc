@@ -50,6 +50,15 @@ std::string Folded(std::string_view text) {
   return folded;
 }
 
+std::vector<std::string_view> SplitAt(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+  }
+  return parts;
+}
+
 std::string_view BaseName(std::string_view path) {
   size_t start = path.size();
   while (start > 0 && path[start - 1] != '/' && path[start - 1] != '\\') --start;

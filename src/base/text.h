@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cudawhy {
 
@@ -56,6 +57,9 @@ std::string Lowercase(std::string_view text);  // ASCII only.
 
 // Lower case, with every digit as 0: the form in which trigger literals are compared.
 std::string Folded(std::string_view text);
+
+// Empty parts are kept, so there is always at least one.
+std::vector<std::string_view> SplitAt(std::string_view text, char separator);
 
 // What follows the last slash or backslash.
 std::string_view BaseName(std::string_view path);

@@ -48,6 +48,13 @@ std::vector<std::string> ConfiguredPatternFolders() {
   return folders;
 }
 
+AnalysisOptions::AnalysisOptions(const ReadingOptions& hooks)
+    : folders_(hooks.pattern_folders),
+      no_redact_(!hooks.redact),
+      has_project_(true),
+      for_others_(true),
+      no_project_(!hooks.with_project) {}
+
 void AnalysisOptions::Declare(Flags& flags) {
   DeclarePatterns(flags);
   flags.Switch("--no-redact", no_redact_, "Keep tokens, keys and passwords in quoted log lines");
@@ -105,6 +112,10 @@ JobOptions AnalysisOptions::ForJob(std::vector<std::string> likely_folders) cons
                       .named = named,
                       .for_others = for_others_,
                       .time = std::chrono::seconds(project_seconds_)}};
+}
+
+HookExplainer AnalysisOptions::ForHook() {
+  return {SlurmExplainer(Patterns(), ForJob()), {folders_, !no_project_, !no_redact_}};
 }
 
 }  // namespace cudawhy

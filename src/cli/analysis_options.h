@@ -7,6 +7,7 @@
 #include "cli/flags.h"
 #include "job/job.h"
 #include "patterns/pattern_set.h"
+#include "slurm/as_owner.h"
 
 namespace cudawhy {
 
@@ -17,6 +18,9 @@ std::vector<std::string> ConfiguredPatternFolders();
 // --patterns, --no-redact and --threads, which every analysing command has.
 class AnalysisOptions {
  public:
+  AnalysisOptions() = default;
+  explicit AnalysisOptions(const ReadingOptions& hooks);  // Those of the hook that started us.
+
   void Declare(Flags& flags);
   void DeclarePatterns(Flags& flags);       // Only --patterns.
   void DeclareProject(Flags& flags);        // --project, --no-project and --project-time.
@@ -37,6 +41,9 @@ class AnalysisOptions {
   // The project is off unless its flags were declared. Without --project, it is looked for in
   // `likely_folders`. Throws UserError if --project names no folder.
   [[nodiscard]] JobOptions ForJob(std::vector<std::string> likely_folders = {}) const;
+
+  // It points into this object. Throws UserError for a bad pattern file.
+  HookExplainer ForHook();
 
  private:
   std::vector<std::string> folders_;

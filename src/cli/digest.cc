@@ -40,6 +40,7 @@ class DigestCommand : public Command {
     Job job(analysis_.Patterns(), analysis_.ForJob());
     ReadInputs(inputs_, job);
     Digest digest = std::move(job).TakeDigest();
+    if (digest.files.empty()) throw UserError("that is a stored report, and needs no digest");
     NameLogsByNode(digest);
     const std::string text = WriteDigest(digest);
     // A write of one line to a pipe is atomic, so several writers can share the pipe.

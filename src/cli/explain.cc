@@ -15,6 +15,7 @@
 #include "cli/stop_signals.h"
 #include "job/read_inputs.h"
 #include "notify/notify.h"
+#include "run/job_environment.h"
 
 namespace cudawhy {
 namespace {
@@ -23,7 +24,8 @@ class ExplainCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Positional("FILE|DIR|-", inputs_, Flags::kOptional,
-                     "Logs or digests of one job, compressed or archived too (default: stdin)");
+                     "Logs or digests of one job, compressed or archived too, or its stored JSON "
+                     "report (default: stdin)");
     flags.Choice("--format", "FORMAT", format_, FormatNames(),
                  "text (default), brief, json, markdown or html");
     flags.Option("--report", "FILE", report_file_,
@@ -113,6 +115,8 @@ class ExplainCommand : public Command {
     for (const std::string& problem : settings.problems) PrintError(problem);
 
     Job job(analysis_.Patterns(), analysis_.ForJob(LikelyProjects()));
+    // A job that has us watch it, or post its log, is the one that the log is of.
+    if (tee_ || !webhooks_.empty()) job.SetState(StateFromEnvironment());
     Read(job, copy);
     const Report report = job.Explain();
     const bool failed = report.Failed();
@@ -121,11 +125,7 @@ class ExplainCommand : public Command {
     const auto old_action = std::signal(SIGPIPE, SIG_IGN);
     bool written = Attempt([&] { Print(report); });
     if (!report_file_.empty()) written &= Attempt([&] { WriteReportFile(report_file_, report); });
-    if (failed && !settings.targets.empty()) {
-      for (const std::string& problem : Deliver(settings, report, JobFromEnvironment())) {
-        PrintError(problem);
-      }
-    }
+    if (failed && !settings.targets.empty()) DeliverOrComplain(settings, NoticeOf(report));
     std::signal(SIGPIPE, old_action);
     if (!written) return kExitBadUsage;
     return exit_code_ && failed ? kExitFailureFound : 0;

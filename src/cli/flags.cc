@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/duration.h"
 #include "base/error.h"
 
 namespace cudawhy {
@@ -37,6 +38,12 @@ void Store(const Flag& flag, const std::vector<std::string>& values) {
     **number = static_cast<int>(NumberFor(flag, last));
   } else if (auto* const* wide = std::get_if<int64_t*>(&flag.target)) {
     **wide = NumberFor(flag, last);
+  } else if (auto* const* time = std::get_if<std::chrono::seconds*>(&flag.target)) {
+    **time = ParseDuration(last).value_or(std::chrono::seconds(0));
+    if ((*time)->count() == 0) {
+      throw UserError(fmt::format("{} takes a time above zero with its unit, such as {}, not '{}'",
+                                  flag.name, kDurationExamples, last));
+    }
   } else {
     *std::get<bool*>(flag.target) = true;
   }
@@ -105,6 +112,13 @@ void Flags::Number(std::string name, int64_t& value, int64_t min, int64_t max, s
                     .target = &value,
                     .min = min,
                     .max = max});
+}
+
+void Flags::Duration(std::string name, std::chrono::seconds& value, std::string help) {
+  flags_.push_back({.name = std::move(name),
+                    .value_name = "DURATION",
+                    .help = std::move(help),
+                    .target = &value});
 }
 
 void Flags::Positional(std::string name, std::string& value, Need need, std::string help) {

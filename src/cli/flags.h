@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -15,7 +16,9 @@ struct Flag {
   std::string name;        // "--format", or "FILE" for a positional.
   std::string value_name;  // Empty for a switch. FILE and DIR make shells complete paths.
   std::string help;
-  std::variant<bool*, std::string*, std::vector<std::string>*, int*, int64_t*> target;
+  std::variant<bool*, std::string*, std::vector<std::string>*, int*, int64_t*,
+               std::chrono::seconds*>
+      target;
   std::vector<std::string> choices;
   int64_t min = 0;
   int64_t max = 0;
@@ -38,6 +41,7 @@ class Flags {
               std::vector<std::string> choices, std::string help);
   void Number(std::string name, int& value, int min, int max, std::string help);
   void Number(std::string name, int64_t& value, int64_t min, int64_t max, std::string help);
+  void Duration(std::string name, std::chrono::seconds& value, std::string help);  // Above 0.
 
   enum Need : uint8_t { kOptional, kRequired };
   void Positional(std::string name, std::string& value, Need need, std::string help);

@@ -7,33 +7,24 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 
 #include "base/descriptor.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "render/wrap.h"
 
 namespace cudawhy {
-namespace {
-
-std::string_view EnvironmentValue(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-}  // namespace
 
 RenderOptions RenderOptionsFor(int fd) {
   constexpr int64_t kNarrowest = 40;
   constexpr int64_t kWidest = 160;
   RenderOptions options;
-  int64_t columns = ParseInteger(EnvironmentValue("COLUMNS")).value_or(0);
+  int64_t columns = ParseInteger(Variable("COLUMNS")).value_or(0);
   if (winsize size = {}; columns <= 0 && ioctl(fd, TIOCGWINSZ, &size) == 0) columns = size.ws_col;
   if (columns > 0) options.width = static_cast<size_t>(std::clamp(columns, kNarrowest, kWidest));
-  options.color =
-      isatty(fd) == 1 && EnvironmentValue("NO_COLOR").empty() && EnvironmentValue("TERM") != "dumb";
+  options.color = isatty(fd) == 1 && Variable("NO_COLOR").empty() && Variable("TERM") != "dumb";
   return options;
 }
 

@@ -1,23 +1,29 @@
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <optional>
 
 #include "base/error.h"
+#include "base/isolated.h"
 #include "base/text.h"
 #include "cli/analysis_options.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "job/job.h"
+#include "job/stored_report.h"
 #include "notify/notify.h"
 #include "patterns/built_in.h"
 #include "probe/probe.h"
 #include "run/job_ending.h"
+#include "run/job_environment.h"
 #include "run/relay.h"
+#include "run/stall_watch.h"
 #include "run/termination_message.h"
 
 namespace cudawhy {
 namespace {
+
+constexpr int kExitStopped = 124;                     // As timeout(1) has it.
+constexpr std::chrono::seconds kStallReportTime(30);  // Besides its delivery.
 
 class RunCommand : public Command {
  public:
@@ -25,6 +31,11 @@ class RunCommand : public Command {
     flags.Switch("--record", record_,
                  "Keep PyTorch's last batches and launches, to explain the first crash");
     flags.Switch("--probe", probe_, "Check PyTorch ops' arguments, to catch the bad value");
+    flags.Duration("--stall", stall_limit_,
+                   "Report once if the job is silent that long (90s, 20m, 2h), or makes no "
+                   "progress for that long after a fatal fault");
+    flags.Choice("--on-stall", "ACTION", on_stall_, {"report", "stop"},
+                 "report (default), or stop: then also end the job, and exit with 124");
     flags.Option("--report", "FILE", reports_,
                  "Also write the report to FILE, as its extension says: .json, .md, .html or text. "
                  "/dev/termination-log gets a Kubernetes termination message");
@@ -38,8 +49,10 @@ class RunCommand : public Command {
 
   int Run() override {
     if (record_ && probe_) throw UserError("give --record or --probe, not both");
+    if (!on_stall_.empty() && !Watches()) throw UserError("--on-stall needs --stall DURATION");
     JobOptions options = analysis_.ForJob({"."});
     options.project.command = command_;
+    if (Watches()) options.digest.threads = 1;
     RelayResult result;
     {
       std::optional<ProbeFolder> probe;
@@ -50,25 +63,38 @@ class RunCommand : public Command {
       } catch (const std::exception& error) {
         Complain("running the job without " + WatcherName() + ": " + error.what());
       }
-      result = RelayJob({command_, additions}, [&](const RelayLink& link) {
+      result = RelayJob({command_, additions}, Stops(), [&](const RelayLink& link) {
         Analyze(link, options, probe ? &*probe : nullptr);
       });
     }
     if (no_retry_exit_code_ != 0 && result.retry_is_useless) _exit(no_retry_exit_code_);
+    if (result.stopped) _exit(kExitStopped);
     ExitLike(result.wait_status);
   }
 
  private:
+  [[nodiscard]] bool Watches() const { return stall_limit_.count() > 0; }
+  [[nodiscard]] bool Stops() const { return on_stall_ == "stop"; }
+
   // Runs in the analysis process. Mistakes in the set-up are told at once, not after a day's run.
   void Analyze(const RelayLink& link, const JobOptions& options, const ProbeFolder* probe) {
     const PatternSet& patterns = UsablePatterns();
-    const NotifySettings settings = GatherTargets(webhooks_);
+    NotifySettings settings = GatherTargets(webhooks_);
     for (const std::string& problem : settings.problems) Complain(problem);
 
     Job job(patterns, options);
     job.BeginInput("job output", InputKind::kJobOutput);
+    std::optional<Report> of_stall;
+    if (const auto stall = Watches() ? ReadUntilStall(link, job, stall_limit_) : std::nullopt) {
+      of_stall = ReportStall(*stall, job, settings);
+      if (Stops()) link.StopJob();
+    }
     while (const size_t count = link.ReadLog(job.Space())) job.Commit(count);
     const JobEnding ending = link.ReadEnding();
+    if (of_stall && ending.stopped)
+      return link.SendVerdict(of_stall->retry_helps == false && ending.unseen_bytes == 0, {});
+    if (of_stall && !ending.wants_report)
+      Complain("the job went on after its stall, and succeeded");
     const bool blind = probe != nullptr && !probe->WasLoaded();
     const std::string never_loaded =
         WatcherName() +
@@ -77,7 +103,8 @@ class RunCommand : public Command {
     if (!ending.wants_report) return;
 
     if (blind) job.Remarks().warnings.push_back(never_loaded);
-    JobState state = StateOf(ending);
+    JobState state = StateNow();
+    AddEnding(ending, state);
     state.recorded = record_ && probe != nullptr && !blind;
     job.SetState(state);
     if (ending.unseen_bytes > 0) {
@@ -87,7 +114,31 @@ class RunCommand : public Command {
     }
     const Report report = job.Explain();
     link.SendVerdict(report.retry_helps == false && ending.unseen_bytes == 0, settings.timeout);
+    if (of_stall && of_stall->fingerprint == report.fingerprint) settings.targets.clear();
     Publish(report, settings);
+  }
+
+  // In a fork, because a report ends the log, and the job may go on.
+  std::optional<Report> ReportStall(Stall stall, Job& job, const NotifySettings& settings) const {
+    const auto publish = [&] {
+      JobState state = StateNow();
+      stall.stops_job = Stops();
+      AddStall(stall, state);
+      job.SetState(state);
+      const Report report = job.Explain();
+      Publish(report, settings);
+      return Render(report, Format::kJson);
+    };
+    const IsolatedResult result = RunIsolated(
+        publish, std::chrono::ceil<std::chrono::seconds>(settings.timeout) + kStallReportTime);
+    if (result.ok) return ParseReport(result.text);
+    Complain("the job has stalled, but its report failed: " + result.text);
+    return std::nullopt;
+  }
+
+  [[nodiscard]] JobState StateNow() const {
+    const auto elapsed = std::chrono::steady_clock::now() - started_;
+    return StateOfOwnJob(command_.front(), std::chrono::floor<std::chrono::seconds>(elapsed));
   }
 
   [[nodiscard]] std::string WatcherName() const { return record_ ? "the recorder" : "the probe"; }
@@ -115,25 +166,19 @@ class RunCommand : public Command {
         Complain(error.what());
       }
     }
-    for (const std::string& problem : Deliver(settings, report, Label())) Complain(problem);
-  }
-
-  // Outside Slurm, the host or pod tells jobs apart. The arguments may hold secrets.
-  [[nodiscard]] JobLabel Label() const {
-    JobLabel label = JobFromEnvironment();
-    if (utsname system{}; label.name.empty() && label.id.empty() && uname(&system) == 0) {
-      label.name = std::string(BaseName(command_.front())) + " on " + &system.nodename[0];
-    }
-    return label;
+    if (!settings.targets.empty()) DeliverOrComplain(settings, NoticeOf(report));
   }
 
   bool record_ = false;
   bool probe_ = false;
+  std::chrono::seconds stall_limit_{0};
+  std::string on_stall_;
   std::vector<std::string> reports_;
   std::vector<std::string> webhooks_;
   int no_retry_exit_code_ = 0;
   AnalysisOptions analysis_;
   std::vector<std::string> command_;
+  Deadline started_ = std::chrono::steady_clock::now();
 };
 
 const bool kRunRegistered = RegisterCommand<RunCommand>(
@@ -145,6 +190,8 @@ const bool kRunRegistered = RegisterCommand<RunCommand>(
      .examples = {{"cudawhy run -- python train.py", "Explain the job if it fails"},
                   {"cudawhy run --record -- python train.py", "Name the line and the sample"},
                   {"cudawhy run --probe -- python train.py", "Catch the bad value on a rerun"},
+                  {"cudawhy run --stall 20m --on-stall stop -- srun python train.py",
+                   "Free the GPUs of a job that hangs"},
                   {"cudawhy run --report why.html --webhook \"$URL\" -- srun python train.py",
                    "Keep the report, and post it"}}});
 

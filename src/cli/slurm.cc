@@ -1,14 +1,21 @@
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>
 
+#include "base/environment.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/analysis_options.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "notify/notify.h"
+#include "render/wrap.h"
+#include "slurm/earlier_runs.h"
+#include "slurm/self_test.h"
 #include "slurm/slurm_explain.h"
-#include "slurm/slurm_logs.h"
 #include "slurm/slurm_query.h"
+#include "slurm/spool_files.h"
 
 namespace cudawhy {
 namespace {
@@ -16,21 +23,28 @@ namespace {
 class SlurmCommand : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.Positional("JOBID", job_id_, Flags::kRequired,
+    flags.Positional("JOBID", job_id_, Flags::kOptional,
                      "A job or a whole array (48213), or one task (48213_7)");
     flags.Positional("FILE|DIR", more_logs_, Flags::kOptional,
-                     "Further logs of the job, such as those of srun --output");
+                     "Further logs of the job, in place of those that cudawhy would look for");
     flags.Choice("--format", "FORMAT", format_, FormatNames(),
                  "text (default), brief, json, markdown or html");
     flags.Option("--report", "FILE", report_file_,
                  "Also write the report to FILE: .json, .md, .html, or else text");
     flags.Switch("--exit-code", exit_code_, "Exit with 1 when the job failed");
     flags.Option("--webhook", "URL", webhooks_, "Send the report there if the job failed");
+    flags.Switch("--self-test", self_test_,
+                 "Check the hooks' installation, and send a test message to each target");
+    flags.Option("--spool", "DIR", spool_,
+                 "The completion hook's folder (default: /var/spool/cudawhy)");
     analysis_.DeclareProject(flags);
     analysis_.Declare(flags);
   }
 
   int Run() override {
+    if (self_test_) return TestInstallation();
+    if (job_id_.empty())
+      throw UserError("JOBID is missing or empty: give one, such as 48213, or --self-test");
     if (!IsSlurmJobId(job_id_)) {
       throw UserError("'" + job_id_ + "' is not a Slurm job id, such as 48213 or 48213_7");
     }
@@ -51,6 +65,23 @@ class SlurmCommand : public Command {
   }
 
  private:
+  int TestInstallation() {
+    if (!job_id_.empty()) throw UserError("--self-test takes no job");
+    const size_t width = RenderOptionsFor(STDOUT_FILENO).width;
+    int64_t failures = 0;
+    const auto tell = [&](const Check& check) {
+      failures += check.result == CheckResult::kFailed ? 1 : 0;
+      const std::string lead = fmt::format("{:9}{:14}", NameOf(check.result), check.part);
+      std::string text = Hang(lead, check.finding, width);
+      if (!check.remedy.empty()) text += std::string(lead.size(), ' ') + check.remedy + "\n";
+      WriteOutput(STDOUT_FILENO, text);
+    };
+    RunSelfTest({spool_, webhooks_, [this] { return analysis_.ForHook(); }, tell});
+    WriteOutput(STDOUT_FILENO, failures == 0 ? "\nNo check failed.\n"
+                                             : "\n" + Counted(failures, "check") + " failed.\n");
+    return failures == 0 ? 0 : kExitFailureFound;
+  }
+
   SlurmVerdict Explain() {
     const SlurmExplainer explainer(analysis_.Patterns(), analysis_.ForJob({"."}));
     const SlurmAnswer answer = QuerySlurm(job_id_, DeadlineIn(kCompletingWait));
@@ -61,11 +92,16 @@ class SlurmCommand : public Command {
       }
       return explainer.ExplainArray(answer.jobs);
     }
-    if (!answer.jobs.empty()) return explainer.ExplainJob(answer.jobs.front(), more_logs_);
+    if (!answer.jobs.empty()) {
+      const SlurmJob& job = answer.jobs.front();
+      return explainer.ExplainJob(
+          job, more_logs_, {.leading_notes = NotesOnEarlierRuns(job, answer.earlier_runs, spool_)});
+    }
     if (!more_logs_.empty()) return explainer.ExplainLogs(job_id_, more_logs_);
 
     std::vector<std::string> notes;
-    const std::vector<std::string> found = FindLogsByName(".", job_id_, notes);
+    const std::vector<std::string> found =
+        LogSearch(".").NamedAfter(job_id_, LogSearch::Extent::kNearestLevel, notes);
     if (found.empty()) {
       throw UserError("cannot find job " + job_id_ + " (" + answer.problem +
                       "), and no log below this folder is named after it. Name its log: cudawhy "
@@ -78,13 +114,11 @@ class SlurmCommand : public Command {
 
   void Notify(const SlurmVerdict& verdict) const {
     // A job that waits on the failed one is a watcher, which posts to the standing targets too.
-    const bool watching = CurrentEnvironment()["SLURM_JOB_DEPENDENCY"].starts_with("afternotok");
+    const bool watching = Variable("SLURM_JOB_DEPENDENCY").starts_with("afternotok");
     if (!watching && webhooks_.empty()) return;
     const NotifySettings settings = watching ? GatherTargets(webhooks_) : NamedTargets(webhooks_);
     for (const std::string& problem : settings.problems) Complain(problem);
-    for (const std::string& problem : Deliver(settings, verdict.report, verdict.label)) {
-      Complain(problem);
-    }
+    DeliverOrComplain(settings, NoticeOf(verdict.report));
   }
 
   std::string job_id_;
@@ -92,7 +126,9 @@ class SlurmCommand : public Command {
   std::string format_;
   std::string report_file_;
   std::vector<std::string> webhooks_;
+  std::string spool_ = DefaultSpool();
   bool exit_code_ = false;
+  bool self_test_ = false;
   AnalysisOptions analysis_;
 };
 
@@ -103,7 +139,8 @@ const bool kSlurmRegistered = RegisterCommand<SlurmCommand>(
                     "array, it explains the commonest failure and names the others.",
      .examples = {{"cudawhy slurm 48213", "Explain a job or an array"},
                   {"cudawhy slurm 48213_7 --format json", "Explain one task, for a script"},
-                  {"cudawhy slurm 48213 logs/rank-*.log", "Add the logs that its steps wrote"}}});
+                  {"cudawhy slurm 48213 logs/rank-*.log", "Add logs that cudawhy did not find"},
+                  {"cudawhy slurm --self-test", "Check the hooks, as root on the controller"}}});
 
 }  // namespace
 }  // namespace cudawhy

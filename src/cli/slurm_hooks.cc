@@ -1,10 +1,17 @@
-// The commands that slurmctld runs.
+// The commands that slurmctld runs, and the one that they run in turn.
+
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <iostream>
+#include <iterator>
 
 #include "base/descriptor.h"
+#include "base/error.h"
 #include "cli/analysis_options.h"
 #include "cli/command.h"
+#include "cli/output.h"
 #include "slurm/slurm_mail.h"
 #include "slurm/slurm_spool.h"
 
@@ -21,15 +28,14 @@ class SlurmMailCommand : public Command {
   }
 
   int Run() override {
-    const Mail mail = ComposeSlurmMail(mail_, CurrentEnvironment(), [this] {
-      return SlurmExplainer(analysis_.Patterns(), analysis_.ForJob());
-    });
-    NotifySettings settings = GatherTargets({});  // Only for `sendmail` and `timeout`.
+    NotifySettings settings = GatherHookSettings({});  // Not for its targets.
+    const Mail mail = ComposeSlurmMail(mail_, CurrentEnvironment(), settings.hook,
+                                       [this] { return analysis_.ForHook(); });
     settings.timeout = std::min<std::chrono::milliseconds>(settings.timeout, kMailSendLimit);
-    const std::vector<std::string> failures = SendMail(settings, mail);
+    const std::string failure = SendMail(settings, mail);
     for (const std::string& problem : settings.problems) Complain(problem);
-    for (const std::string& problem : failures) Complain(problem);
-    return failures.empty() ? 0 : kExitBadUsage;
+    if (!failure.empty()) Complain(failure);
+    return failure.empty() ? 0 : kExitBadUsage;
   }
 
  private:
@@ -48,18 +54,44 @@ class SlurmJobcompCommand : public Command {
 
   int Run() override {
     const SlurmVariables variables = CurrentEnvironment();
-    if (!DeservesReport(variables)) return 0;
+    const bool deserves_report = DeservesReport(variables);
+    if (!deserves_report && !HasWork(folder_)) return 0;
     const SlurmSpool spool(folder_);
-    spool.Enqueue(variables);
-    spool.StartWorker([this] { return SlurmExplainer(analysis_.Patterns(), analysis_.ForJob()); },
-                      webhooks_);
-    return 0;
+    if (deserves_report) spool.Enqueue(variables);
+    spool.StartWorker({[this] { return analysis_.ForHook(); },
+                       [this]() -> const PatternSet& { return analysis_.Patterns(); }, webhooks_});
+    // Slurm logs a script's failure, and the worker's own log may go unread for long.
+    const NotifySettings settings = GatherHookSettings({});
+    if (!deserves_report || !settings.file_unusable) return 0;
+    throw UserError(settings.problems.back() + ". Posts wait until it can be read");
   }
 
  private:
   std::string folder_;
   std::vector<std::string> webhooks_;
   AnalysisOptions analysis_;
+};
+
+class SlurmReadCommand : public Command {
+ public:
+  void Declare(Flags& /*flags*/) override {}
+
+  int Run() override {
+    if (isatty(STDIN_FILENO) == 1) throw UserError("this is for hooks; use `cudawhy slurm JOBID`");
+    // The result goes to others, so the owner's debugger and own patterns are kept out.
+    prctl(PR_SET_DUMPABLE, 0);
+    unsetenv("HOME");
+    unsetenv("XDG_CONFIG_HOME");
+    const OwnerRequest request =
+        AcceptOwnerRequest(std::string(std::istreambuf_iterator<char>(std::cin), {}));
+    alarm(static_cast<unsigned>(request.limit.count()));  // The hook may not kill another user's.
+    AnalysisOptions analysis(request.options);
+    const SlurmExplainer explainer = analysis.ForHook().own;
+    const SlurmVerdict verdict = request.whole_array ? explainer.ExplainArray(request.jobs)
+                                                     : explainer.ExplainJob(request.jobs.front());
+    WriteOutput(STDOUT_FILENO, Render(verdict.report, Format::kJson));
+    return 0;
+  }
 };
 
 const bool kSlurmMailRegistered = RegisterCommand<SlurmMailCommand>(
@@ -76,6 +108,13 @@ const bool kSlurmJobcompRegistered = RegisterCommand<SlurmJobcompCommand>(
                     "worker writes DIR/reports/JOBID.json and sends the report to the webhooks.",
      .examples = {
          {"cudawhy slurm jobcomp /var/spool/cudawhy", "The body of a JobCompLoc script"}}});
+
+const bool kSlurmReadRegistered = RegisterCommand<SlurmReadCommand>(
+    {.name = "slurm read",
+     .summary = "Read a job's private logs for a hook (run by sudo)",
+     .description = "With read_as_owner in the settings, the hooks run this as the job's owner. It "
+                    "takes the job on standard input, prints its report, and writes no file.",
+     .examples = {{"cudawhy slurm --self-test", "Check that the hooks may run it"}}});
 
 }  // namespace
 }  // namespace cudawhy

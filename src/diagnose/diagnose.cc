@@ -14,6 +14,7 @@
 
 #include "diagnose/advice/advice.h"
 #include "diagnose/fingerprint.h"
+#include "diagnose/node.h"
 
 namespace cudawhy {
 namespace {
@@ -74,8 +75,8 @@ void ExplainFailure(Scene& scene, const PatternSet& patterns, const ProjectSourc
 Report Diagnose(const Digest& digest, const PatternSet& patterns, const JobState& state,
                 const ProjectSource& project) {
   std::optional<JobEnd> end;
-  if (state.stage == JobStage::kFailed) end = DescribeEnd(state);
-  const Inputs inputs(digest, end ? &*end : nullptr);
+  if (state.stage == JobStage::kFailed) end = DescribeEnd(state, digest);
+  const Inputs inputs(digest, &state, end ? &*end : nullptr);
   Scene scene = SetScene(inputs, patterns);
 
   Report report{.pattern_set = patterns.name};
@@ -85,11 +86,12 @@ Report Diagnose(const Digest& digest, const PatternSet& patterns, const JobState
     DescribeHealth(scene, report);
   } else {
     ExplainFailure(scene, patterns, project, report);
+    NameNode(scene, state, patterns, report);
   }
   DescribeWatchers(scene, state, report);
   if (digest.pattern_set != patterns.name && !digest.files.empty())
     WarnOfOtherPatterns(digest, patterns, report);
-  DescribeState(state, report);
+  DescribeState(inputs, state, patterns, report);
   return report;
 }
 

@@ -133,6 +133,7 @@ const Fault* MatchEnd(const JobEnd& end, const PatternSet& patterns, Values& gro
     if (!fault.state.given && LineMatches(fault, quoted, folded, patterns, groups)) return &fault;
     if (!fault.state.given || !StateMatches(fault.state, end.state)) continue;
     groups.emplace("how", end.how);
+    if (!end.log_size.empty()) groups.emplace("log_size", end.log_size);
     if (!end.state.failed_node.empty()) groups.emplace("host", Printable(end.state.failed_node));
     return &fault;
   }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "diagnose/fault_matching.h"
 #include "diagnose/timestamp.h"
+#include "patterns/frames.h"
 
 namespace cudawhy {
 namespace {
@@ -24,6 +26,11 @@ Incident IncidentOf(const Event& event, const FileDigest& file) {
 
 // A fault's pattern may read the rank and the host out of the error's own words.
 void LocateByGroups(Incident& incident) {
+  if (incident.fault->relayed) {
+    incident.host.clear();
+    incident.rank = kNoRank;
+    incident.ranks = {};
+  }
   if (const auto rank = incident.IntegerGroup("rank"); rank && incident.rank == kNoRank) {
     incident.rank = static_cast<int>(std::clamp<int64_t>(*rank, kNoRank, NumberSet::kLimit));
     incident.ranks.Add(incident.rank);
@@ -54,8 +61,33 @@ void MarkCaughtFindings(std::vector<Incident>& incidents) {
   }
 }
 
-std::vector<Incident> IncidentsOfFile(const FileDigest& file, const JobEnd* end,
+// A requeued job may append to its log, and start again without a sign. Slurm's notice then shows
+// where the earlier run ended, whose faults were on other nodes. If this run ended in the same way,
+// its own notice is the last.
+void MarkEarlierRuns(const JobState& state, const PatternSet& patterns,
+                     std::vector<Incident>& incidents) {
+  if (state.requeues == 0 || state.stage == JobStage::kCompleted) return;
+  std::vector<int64_t> notices;
+  for (const Incident& it : incidents) {
+    if (it.error == nullptr || !MatchesMarker(patterns, MarkerType::kRequeue, it.quote->text))
+      continue;
+    notices.push_back(it.quote->line);
+    if (it.count > 1) notices.push_back(it.error->last_line);
+  }
+  std::ranges::sort(notices);
+  const bool has_own = state.facts.state == kRequeuedState ||
+                       state.stopped_by == StopReason::kNodeFailure ||
+                       state.stopped_by == StopReason::kPreempted;
+  if (has_own && !notices.empty()) notices.pop_back();
+  for (Incident& it : incidents) {
+    const int64_t last = it.error != nullptr ? it.error->last_line : it.assertion->last_line;
+    if (!notices.empty() && last <= notices.back()) it.sequel.superseded = true;
+  }
+}
+
+std::vector<Incident> IncidentsOfFile(const FileDigest& file, const Inputs& inputs,
                                       const PatternSet& patterns) {
+  const JobEnd* end = inputs.EndIn(file);
   std::vector<Incident> incidents;
   for (const AssertEvent& event : file.run.asserts) {
     Incident& incident = incidents.emplace_back(IncidentOf(event, file));
@@ -81,8 +113,26 @@ std::vector<Incident> IncidentsOfFile(const FileDigest& file, const JobEnd* end,
     return std::pair(a.quote->line, a.quote->column) < std::pair(b.quote->line, b.quote->column);
   });
   MarkCaughtFindings(incidents);
+  if (inputs.State() != nullptr) MarkEarlierRuns(*inputs.State(), patterns, incidents);
   MarkFollowers(incidents);
   return incidents;
+}
+
+// The job's end, and news that is relayed, may have their reason in any file.
+void MarkEchoesAcrossFiles(const Inputs& inputs, std::vector<Incident>& incidents) {
+  std::map<const Fault*, const FileDigest*> reasons;  // A file of each. Null stands for several.
+  for (const Incident& it : incidents) {
+    if (!it.Counts() || it.follows || it.echoes) continue;
+    const auto reason = reasons.emplace(it.fault, it.file).first;
+    if (reason->second != it.file) reason->second = nullptr;
+  }
+  for (Incident& it : incidents) {
+    if (!it.fault->relayed && inputs.EndIn(*it.file) == nullptr) continue;
+    for (const std::string& selector : it.fault->echo_of) {
+      for (const auto& [fault, file] : reasons)
+        it.echoes = it.echoes || (file != it.file && Selects(selector, *fault));
+    }
+  }
 }
 
 // That of its own line, or else of one beside it.
@@ -145,9 +195,9 @@ void MarkFollowers(std::vector<Incident>& incidents) {
 std::vector<Incident> FindIncidents(const Inputs& inputs, const PatternSet& patterns) {
   std::vector<Incident> all;
   for (const FileDigest* file : inputs.Files()) {
-    std::ranges::move(IncidentsOfFile(*file, inputs.EndIn(*file), patterns),
-                      std::back_inserter(all));
+    std::ranges::move(IncidentsOfFile(*file, inputs, patterns), std::back_inserter(all));
   }
+  MarkEchoesAcrossFiles(inputs, all);
   std::vector<std::pair<double, size_t>> order;
   for (const double time : TimesOf(all)) order.emplace_back(time, order.size());
   std::sort(order.begin(), order.end());

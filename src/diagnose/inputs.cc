@@ -26,7 +26,8 @@ auto SortKey(const FileDigest* file) {
 
 }  // namespace
 
-Inputs::Inputs(const Digest& digest, const JobEnd* end) : end_(end) {
+Inputs::Inputs(const Digest& digest, const JobState* state, const JobEnd* end)
+    : state_(state), end_(end) {
   for (const FileDigest& file : digest.files) files_.push_back(&file);
   if (end != nullptr) files_.push_back(&end->listed);
   std::ranges::sort(files_, {}, SortKey);

@@ -2,9 +2,11 @@
 
 // What is known of a job from outside its log: from Slurm, or from `cudawhy run` as its parent.
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 
+#include "diagnose/job_facts.h"
 #include "patterns/vocabulary.h"
 
 namespace cudawhy {
@@ -24,18 +26,28 @@ enum class JobStage : uint8_t {
   kNoTaskFailed,  // It is a whole array, of which no task has failed.
 };
 
+struct Stall {
+  std::chrono::seconds limit{0};
+  bool after_fault = false;  // The job still prints, but has made no progress since a fatal fault.
+  bool stops_job = false;
+};
+
 struct JobState {
   JobStage stage = JobStage::kUnknown;
   StopReason stopped_by = StopReason::kNone;
   ProcessExit exit;
   ProcessExit worst_step;   // Of the steps that its script ran.
+  Stall stall;              // Where that is what `stopped_by` says.
   bool recorded = false;    // It ran with the recorder loaded.
-  std::string failed_node;  // After a node failure, where it is known which.
+  bool log_unread = false;  // One of its logs could not be read.
 
-  // Slurm's own words, which are only ever quoted. They are empty outside Slurm.
-  std::string slurm_id;     // "48213_7"
-  std::string slurm_state;  // "TIMEOUT"
-  std::string slurm_nodes;  // "gpu[1-2]"
+  JobFacts facts;
+  bool by_slurm = false;  // `facts.state` is Slurm's own word.
+  int64_t requeues = 0;
+
+  std::string failed_node;  // After a node failure, where it is known which.
+  std::string only_node;    // Where all of it ran, whatever its log calls that host.
+  std::string own_host;     // If set, `only_node` stands only for the host of this name.
 
   std::string last_line;  // Of the job's output, redacted. Job fills it in.
 };

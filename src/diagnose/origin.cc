@@ -122,13 +122,18 @@ std::optional<std::string> SoleExitedHost(const Incident& first,
   return host;
 }
 
+bool SaysTheSame(const Fault& fault, const Fault& first) {
+  return &fault == &first || fault.like == first.id || first.like == fault.id;
+}
+
 std::optional<Origin> FindOrigin(const Incident& first, const std::vector<Incident>& incidents,
                                  const std::vector<const FileDigest*>& files, const Ranks& ranks) {
   Origin origin;
   FindRank(first, incidents, ranks, origin);
   for (const Incident& incident : incidents) {
     const bool own = &incident == &first ||
-                     (origin.rank && incident.rank == *origin.rank && Reports(incident, first));
+                     (origin.rank && incident.rank == *origin.rank && Reports(incident, first)) ||
+                     (first.fault->relayed && SaysTheSame(*incident.fault, *first.fault));
     if (!own || incident.fault->role == Role::kWaiting) continue;
     if (!origin.host && !incident.host.empty()) origin.host = incident.host;
     const int64_t number = incident.IntegerGroup("gpu").value_or(-1);

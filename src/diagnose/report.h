@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "diagnose/evidence.h"
+#include "diagnose/job_facts.h"
 #include "patterns/vocabulary.h"
 
 namespace cudawhy {
@@ -201,6 +202,8 @@ struct Report {
   std::string headline;
   std::string what_failed;  // The headline of a failure, without its rank and step.
   std::string fingerprint;  // Empty when there is no failure.
+  std::optional<JobFacts> job;
+  bool is_private = false;  // It quotes a log that only the job's owner may read.
   std::optional<Origin> origin;
   int64_t assertion_lines = 0;
   std::vector<ReportedAssert> asserts;  // The first fault's comes first.

@@ -34,7 +34,8 @@ enum class EndingWitness : uint8_t { kNobody, kSignal, kLauncher, kScheduler };
 EndingWitness WitnessOf(const Fault& fault) {
   if (fault.role == Role::kLauncher) return EndingWitness::kLauncher;
   if (fault.role != Role::kEnding) return EndingWitness::kNobody;
-  const bool gives_reason = fault.kind == FailureKind::kKilled && !fault.priors.empty();
+  const bool gives_reason = fault.kind == FailureKind::kStall ||
+                            (fault.kind == FailureKind::kKilled && !fault.priors.empty());
   return gives_reason ? EndingWitness::kScheduler : EndingWitness::kSignal;
 }
 

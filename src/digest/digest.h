@@ -162,6 +162,7 @@ struct Run {
   Quote finish;              // The last line that said that the job completed.
   int world_size = 0;
   std::map<int, RankPlace> places;
+  std::vector<std::string> nodes;  // That a description of its pod names; the first two.
 
   bool operator==(const Run&) const = default;
 };

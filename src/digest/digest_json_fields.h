@@ -144,6 +144,7 @@ void Fields(MaybeConst<Run> auto& run, auto&& visit) {
   visit("finish", run.finish);
   visit("world_size", run.world_size, kWorldSize);
   visit("places", run.places);
+  visit("nodes", run.nodes);
 }
 
 void Fields(MaybeConst<EarlierRun> auto& run, auto&& visit) {

@@ -16,8 +16,10 @@ namespace cudawhy {
 namespace {
 
 // The factors keep the parts apart: `logged` has the lowest bit to itself, beside `fault`.
-uint64_t KeyOf(const ErrorPrinting& printing, uint16_t fault) {
-  return Hash(printing.exception.substr(0, printing.name_size)) + 2 * uint64_t{fault} +
+// Relayed news comes in several wordings, of which one may name the node.
+uint64_t KeyOf(const ErrorPrinting& printing, uint16_t fault, bool relayed) {
+  return (relayed ? 5 * Hash(Folded(printing.record->text)) : 0) +
+         Hash(printing.exception.substr(0, printing.name_size)) + 2 * uint64_t{fault} +
          (printing.logged ? 1 : 0) +
          (printing.frames != nullptr ? 3 * Hash(printing.frames->Bytes()) : 0);
 }
@@ -65,7 +67,8 @@ ErrorTable::Entry* ErrorTable::Find(uint64_t key) {
 ErrorTable::Entry& ErrorTable::Add(const ErrorPrinting& printing, const PlacedBlock& block,
                                    const Progress& progress, SequelTracker& sequels) {
   const uint16_t fault = printing.record != nullptr ? printing.record->index : kNoFault;
-  const uint64_t key = KeyOf(printing, fault);
+  const uint64_t key =
+      KeyOf(printing, fault, fault != kNoFault && patterns_->faults[fault].relayed);
 
   Entry* entry = Find(key);
   // An error that comes back after the job outlived it is told by its latest outbreak.

@@ -96,6 +96,9 @@ void RunBuilder::AddIdentity(const Record& record) {
   Captures groups;
   MatchesMarker(*patterns_, MarkerType::kIdentity, record.text, &groups);
   world_size_ = std::max(world_size_, NumberGroup(groups, "world_size"));
+  const std::string_view node = groups["node"].substr(0, Sightings::kLongestHost);
+  if (!node.empty() && (nodes_.empty() || (nodes_.size() == 1 && nodes_[0] != node)))
+    nodes_.emplace_back(node);
   const int rank = NumberGroup(groups, "rank");
   const std::string_view host = groups["host"].substr(0, Sightings::kLongestHost);
   if (rank < 0) {  // torchrun's summary gives a host on one line, and its rank on the next.
@@ -149,6 +152,7 @@ void RunBuilder::Append(RunBuilder later) {
   readings_.Absorb(later.readings_);
   watched_.Append(std::move(later.watched_));
   if (places_.empty()) places_ = std::move(later.places_);
+  if (nodes_.empty()) nodes_ = std::move(later.nodes_);
   world_size_ = std::max(world_size_, later.world_size_);
 }
 
@@ -185,6 +189,7 @@ Run RunBuilder::Build(const Redactor& redactor, std::vector<std::string>& limits
   run.world_size = world_size_;
   for (const auto& [rank, place] : places_)
     run.places[rank] = {redactor.Safe(place.host), place.gpu};
+  for (const std::string& node : nodes_) run.nodes.push_back(redactor.Safe(node));
   if (places_dropped_)
     limits_hit.push_back("the hosts of only " + Counted(kMostPlaces, "rank") + " were kept");
   return run;

@@ -80,6 +80,7 @@ class RunBuilder {
   Excerpt finish_;
   int world_size_ = 0;
   std::map<int, RankPlace> places_;
+  std::vector<std::string> nodes_;
   bool places_dropped_ = false;
   std::string lone_host_;
   bool tasks_are_ranks_ = true;

@@ -1,6 +1,9 @@
 #include "fleet/fleet.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <ctime>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -11,33 +14,25 @@
 namespace cudawhy {
 namespace {
 
-constexpr size_t kFleetExamples = 3;
-
-void CountJob(const std::string& name, JobTally& tally) {
-  ++tally.jobs;
-  tally.examples.insert(std::ranges::upper_bound(tally.examples, name), name);
-  if (tally.examples.size() > kFleetExamples) tally.examples.pop_back();
-}
-
-// Null once `map` is full.
-template <typename T>
-T* EntryWithin(size_t limit, const std::string& key, std::map<std::string, T>& map) {
-  return map.size() < limit || map.contains(key) ? &map[key] : nullptr;
-}
-
-// Without its domain, which only some lines print.
-std::string FaultyHost(const Report& report) {
-  std::string host = report.origin ? report.origin->host.value_or("") : "";
-  const StoryEvent* first = report.FirstFault();
-  if (host.empty() && first != nullptr) host = NodeOfLog(first->evidence.place.file);
-  const bool is_address = std::ranges::none_of(host, IsLetter);
-  return is_address ? host : host.substr(0, host.find('.'));
+// A pipe's is now.
+int64_t LastChangeOf(const std::vector<std::string>& paths) {
+  int64_t latest = 0;
+  for (const std::string& path : paths) {
+    struct stat status {};
+    const bool known = stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+    latest = std::max<int64_t>(latest, known ? status.st_mtime : std::time(nullptr));
+  }
+  return latest;
 }
 
 class Surveyor {
  public:
   Surveyor(const PatternSet& patterns, const FleetOptions& options, Fleet& fleet)
-      : patterns_(&patterns), options_(&options), fleet_(&fleet) {}
+      : patterns_(&patterns),
+        options_(&options),
+        fleet_(&fleet),
+        since_(options.period.count() > 0 ? std::time(nullptr) - options.period.count()
+                                          : INT64_MIN) {}
 
   void Skip(const std::string& problem) const {
     ++fleet_->skipped_count;
@@ -47,7 +42,12 @@ class Surveyor {
     if (options_->on_skip) options_->on_skip(Printable(problem));
   }
 
-  void Survey(const JobFiles& job) const {
+  void Survey(const JobFiles& job) {
+    if (LastChangeOf(job.paths) < since_) {
+      ++fleet_->older_jobs;
+      return;
+    }
+    reported_ = false;
     Digest whole;
     for (const std::string& path : job.paths) {
       std::map<std::string, Digest> parts = SplitByJob(Read(path));
@@ -57,16 +57,24 @@ class Surveyor {
         for (auto& [name, digest] : parts) Add(name, std::move(digest));
       }
     }
-    if (!whole.files.empty()) Add(job.name, std::move(whole));
+    // A report that lies with its job's logs knows more than they do.
+    if (!whole.files.empty() && !reported_) Add(job.name, std::move(whole));
   }
 
  private:
-  [[nodiscard]] Digest Read(const std::string& path) const {
+  Digest Read(const std::string& path) {
+    bool held_report = false;
+    JobOptions options = options_->job;
+    options.on_stored_report = [&](const std::string& name, const Report& report) {
+      held_report = true;
+      reported_ = reported_ || name == path;
+      AddStored(name, report);
+    };
     try {
-      Job job(*patterns_, options_->job);
+      Job job(*patterns_, std::move(options));
       ReadIfLog(path, job);
       Digest digest = std::move(job).TakeDigest();
-      ++(digest.files.empty() ? fleet_->other_files : fleet_->files);
+      ++(digest.files.empty() && !held_report ? fleet_->other_files : fleet_->files);
       return digest;
     } catch (const UserError& error) {
       Skip(error.what());
@@ -93,59 +101,30 @@ class Surveyor {
     AddJob(Printable(name), job.Explain(), *patterns_, *fleet_);
   }
 
+  void AddStored(const std::string& file, const Report& report) const {
+    const JobFacts job = report.job.value_or(JobFacts());
+    if (job.ended_at.value_or(since_) < since_) {
+      ++fleet_->older_jobs;
+      return;
+    }
+    const std::string name =
+        job.id.empty() ? Printable(JobNameOf(file, options_->job_key)) : "job " + job.id;
+    AddJob(name, report, *patterns_, *fleet_);
+  }
+
   const PatternSet* patterns_;
   const FleetOptions* options_;
   Fleet* fleet_;
+  int64_t since_;
+  bool reported_ = false;  // One of the current job's files is a stored report.
 };
 
 }  // namespace
 
-void AddJob(const std::string& name, const Report& report, const PatternSet& patterns,
-            Fleet& fleet) {
-  ++fleet.jobs;
-  if (!report.warnings.empty() || !report.limits_hit.empty()) CountJob(name, fleet.with_warnings);
-  if (!report.Failed()) return;
-  ++fleet.failed;
-  ++fleet.failures[std::string(NameOf(report.failure))];
-
-  const RankedCause* leading = report.causes.empty() ? nullptr : &report.causes.front();
-  if (leading != nullptr) {
-    FleetCause& cause = fleet.causes[leading->id];
-    // A report's own title may hold one job's numbers.
-    const Cause* general = FindById(patterns.causes, leading->id);
-    cause.title = general != nullptr ? general->title : leading->title;
-    cause.owner = leading->owner;
-    if (!report.decided) ++cause.undecided;
-    CountJob(name, cause);
-  }
-
-  FleetGroup* group = EntryWithin(Fleet::kMaxGroups, report.fingerprint, fleet.groups);
-  bool past_limits = group == nullptr;
-  if (group != nullptr) {
-    CountJob(name, *group);
-    if (group->examples.front() == name) group->headline = report.what_failed;
-    group->failure = report.failure;
-    if (leading != nullptr) ++group->causes[leading->id];
-  }
-
-  if (report.failure == FailureKind::kHardware) {
-    const std::string host_name = FaultyHost(report);
-    if (host_name.empty()) {
-      ++fleet.hardware_without_host;
-    } else if (FleetHost* host = EntryWithin(Fleet::kMaxHosts, host_name, fleet.hosts)) {
-      CountJob(name, *host);
-      if (leading != nullptr) ++host->causes[leading->id];
-    } else {
-      past_limits = true;
-    }
-  }
-  if (past_limits) ++fleet.jobs_past_limits;
-}
-
 Fleet SurveyFleet(const std::vector<std::string>& roots, const PatternSet& patterns,
                   const FleetOptions& options) {
-  Fleet fleet;
-  const Surveyor surveyor(patterns, options, fleet);
+  Fleet fleet{.period = options.period};
+  Surveyor surveyor(patterns, options, fleet);
   WalkArchive(roots, options.job_key, patterns.words,
               {.on_job = [&](const JobFiles& job) { surveyor.Survey(job); },
                .on_skip = [&](const std::string& problem) { surveyor.Skip(problem); },

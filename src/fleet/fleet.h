@@ -1,10 +1,11 @@
 #pragma once
 
-// What many jobs died of.
+// What many jobs died of, and what that cost.
 
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace cudawhy {
 
 struct JobTally {
   int64_t jobs = 0;
+  double gpu_hours = 0;               // Held by those whose GPUs and time are known.
   std::vector<std::string> examples;  // The first few, by name.
 };
 
@@ -31,45 +33,51 @@ struct FleetCause : JobTally {
   int64_t undecided = 0;  // Jobs in which it led, but the log could not rule out its rivals.
 };
 
-struct FleetHost : JobTally {
+// The failed jobs of one host, or of one user.
+struct FleetShare : JobTally {
   std::map<std::string, int64_t> causes;
 };
 
 // Its size does not grow with the number of jobs.
 struct Fleet {
-  static constexpr size_t kMaxGroups = 10'000;
-  static constexpr size_t kMaxHosts = 50'000;
+  static constexpr size_t kMaxGroups = 10'000;  // Of fingerprints, and of causes.
+  static constexpr size_t kMaxHosts = 50'000;   // Of hosts, and of users.
   static constexpr size_t kMaxSkippedKept = 100;
 
+  std::chrono::seconds period{0};  // How far back it looks; 0 for all time.
   int64_t jobs = 0;
-  int64_t failed = 0;
   int64_t files = 0;
+  JobTally failed;
+  int64_t failed_with_hours = 0;
   std::map<std::string, int64_t> failures;   // By the kind's name.
   std::map<std::string, FleetGroup> groups;  // By fingerprint.
   std::map<std::string, FleetCause> causes;  // By the id of each job's leading cause.
-  std::map<std::string, FleetHost> hosts;    // Of hardware faults.
-  int64_t hardware_without_host = 0;
-  int64_t jobs_past_limits = 0;  // Left out of `groups` or `hosts`.
-  JobTally with_warnings;        // Damaged input, a limit that was hit, or another pattern set.
-  int64_t other_files = 0;       // Plainly no logs.
+  JobTally without_cause;
+  std::map<std::string, FleetShare> users;
+  std::map<std::string, FleetShare> hosts;  // Of the faults that are a node's.
+  int64_t hardware_without_host = 0;        // Such faults that named none.
+  int64_t jobs_past_limits = 0;             // Left out of one of these tables.
+  int64_t older_jobs = 0;                   // Left out for ending before the period.
+  JobTally with_warnings;   // Damaged input, a limit that was hit, or another pattern set.
+  int64_t other_files = 0;  // Plainly no logs.
   int64_t skipped_count = 0;
   std::vector<std::string> skipped;  // Why each of the first was not read.
 };
 
+// Of a private report, nothing that its log said is kept.
 void AddJob(const std::string& name, const Report& report, const PatternSet& patterns,
             Fleet& fleet);
 
 struct FleetOptions {
   JobOptions job;
-  Regex job_key;  // See JobNameOf.
+  Regex job_key;                   // See JobNameOf.
+  std::chrono::seconds period{0};  // A job without an end time ended when its files last changed.
   std::function<void(const std::string& problem)> on_skip;
 };
 
-// Diagnoses one job at a time. Throws UserError for a root that is missing.
+// Diagnoses one job at a time; a stored report is taken as it is. Throws UserError for a root that
+// is missing.
 Fleet SurveyFleet(const std::vector<std::string>& roots, const PatternSet& patterns,
                   const FleetOptions& options);
-
-std::string FleetText(const Fleet& fleet, size_t width);
-std::string FleetJson(const Fleet& fleet);
 
 }  // namespace cudawhy

@@ -5,6 +5,7 @@
 #include "digest/digest_json.h"
 #include "input/csv_export.h"
 #include "input/utf16.h"
+#include "job/stored_report.h"
 
 namespace cudawhy {
 namespace {
@@ -55,6 +56,10 @@ bool IsHidden(std::string_view path) {
 
 bool HoldsDigests(std::string_view head) {
   return LooksLikeDigest(HeadAsUtf8(head));
+}
+
+bool HoldsReport(std::string_view head) {
+  return LooksLikeReport(HeadAsUtf8(head));
 }
 
 bool LooksLikeLog(std::string_view path, std::string_view head, const LogWords& words) {

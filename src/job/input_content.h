@@ -1,7 +1,7 @@
 #pragma once
 
-// Tells from a file's name and its first bytes, once unpacked, whether it is a log, digests, or
-// neither. The names are in patterns/markers/files.toml.
+// Tells from a file's name and its first bytes, once unpacked, whether it is a log, digests, a
+// stored report or none of these. The names are in patterns/markers/files.toml.
 
 #include <cstdint>
 #include <string>
@@ -23,8 +23,9 @@ NameKind KindOfName(std::string_view path, const LogWords& words);
 // Whether any part of the path starts with a dot, other than "." and "..".
 bool IsHidden(std::string_view path);
 
-// For these two, `head` is kDigestHeadBytes or more, or all of the file.
+// For these three, `head` is kDigestHeadBytes or more, or all of the file.
 bool HoldsDigests(std::string_view head);
+bool HoldsReport(std::string_view head);
 bool LooksLikeLog(std::string_view path, std::string_view head, const LogWords& words);
 
 // The text itself, unless it is UTF-16.

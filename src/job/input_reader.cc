@@ -2,6 +2,7 @@
 // and is then streamed or gathered:
 //
 //   kUndecided   the head holds digests                kDigests  held whole, and parsed at its end
+//                it starts as a stored report does     kReport   held whole
 //                no log, and from a folder or archive  kSkipped  thrown away
 //                anything else                         kLog      streamed through the Digester
 
@@ -14,6 +15,7 @@
 #include "digest/redactor.h"
 #include "input/notebook.h"
 #include "job/input_content.h"
+#include "job/stored_report.h"
 
 namespace cudawhy {
 namespace {
@@ -22,11 +24,19 @@ constexpr size_t kStagingBytes = 64 << 10;  // What a pipe holds by default.
 
 }  // namespace
 
+Report OpenStoredReport(const std::string& name, std::string_view text) {
+  try {
+    return ParseReport(text);
+  } catch (const UserError& error) {
+    throw BadDigest(name + ": " + error.what());
+  }
+}
+
 void InputReader::BeginInput(std::string name, InputKind kind) {
   EndInput();
   input_name_ = std::move(name);
   kind_ = kind;
-  gave_digests_ = false;
+  gave_other_than_log_ = false;
   content_ = Content::kNoFile;
   unpacker_.emplace(input_name_, static_cast<UnpackedFiles&>(*this));
 }
@@ -68,7 +78,7 @@ void InputReader::EndInput() {
   counted_until_ = Clock::now();
   unpacker_->Close();
   if (!cut_short_.empty()) Warn(input_name_, std::exchange(cut_short_, {}));
-  if (kind_ != InputKind::kFound && !last_log_ && !gave_digests_)
+  if (kind_ != InputKind::kFound && !last_log_ && !gave_other_than_log_)
     Warn(input_name_, "it holds no log");
   unpacker_.reset();
   last_log_.reset();
@@ -114,11 +124,13 @@ void InputReader::AddToFile(std::string_view bytes) {
       held_.size() > options_.max_digest_bytes.value_or(kMaxDigestBytes)) {
     LoadHeldDigests();
   }
+  if (content_ == Content::kReport && held_.size() > kMaxStoredReportBytes) TakeHeldReport();
 }
 
 void InputReader::EndFile() {
   if (content_ == Content::kUndecided) Decide();
   if (content_ == Content::kDigests) LoadHeldDigests();
+  if (content_ == Content::kReport) TakeHeldReport();
 }
 
 // A warning needs a file to stay with, so it gets an empty one if its own gave no log.
@@ -156,6 +168,10 @@ void InputReader::Decide() {
     content_ = Content::kDigests;
     return;
   }
+  if (kind_ != InputKind::kJobOutput && HoldsReport(held_)) {
+    content_ = Content::kReport;
+    return;
+  }
   const std::string head = std::exchange(held_, {});
   const bool found = member_ || kind_ == InputKind::kFound;
   content_ =
@@ -178,9 +194,20 @@ void InputReader::BeginLog(const std::string& name) {
   last_log_ = name;
 }
 
+void InputReader::TakeHeldReport() {
+  content_ = Content::kSkipped;
+  gave_other_than_log_ = true;
+  std::string text = AsUtf8(std::exchange(held_, {}));
+  if (options_.on_stored_report)
+    return options_.on_stored_report(file_name_, OpenStoredReport(file_name_, text));
+  if (++stored_.count > 1) return;
+  stored_.first_name = file_name_;
+  stored_.first_text = std::move(text);
+}
+
 void InputReader::LoadHeldDigests() {
   content_ = Content::kSkipped;
-  gave_digests_ = true;
+  gave_other_than_log_ = true;
   const size_t limit = options_.max_digest_bytes.value_or(kMaxDigestBytes);
   const bool over_limit = held_.size() > limit;
   const std::string text = AsUtf8(std::exchange(held_, {}));

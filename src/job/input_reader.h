@@ -15,6 +15,16 @@
 
 namespace cudawhy {
 
+// The inputs that were stored reports.
+struct StoredInputs {
+  int64_t count = 0;
+  std::string first_name;
+  std::string first_text;
+};
+
+// ParseReport, but it throws BadDigest.
+Report OpenStoredReport(const std::string& name, std::string_view text);
+
 // The reading half of a Job: inputs to one Digest, within the limits. Job says what its calls do.
 class InputReader final : private UnpackedFiles {
  public:
@@ -29,15 +39,16 @@ class InputReader final : private UnpackedFiles {
   void CutShort(std::string warning);
   Digest& Digested();
 
-  // Frees the threads and buffers. No input may follow.
+  // Frees the threads and buffers, which the next log would make anew.
   void Finish() { digester_.reset(); }
 
   [[nodiscard]] const CarriedFiles& Carried() const { return carried_; }
+  [[nodiscard]] const StoredInputs& Stored() const { return stored_; }
   [[nodiscard]] std::string LastLineOfJobOutput() const;
   [[nodiscard]] const Warnings& BadDigestsOfJobOutput() const { return bad_digests_; }
 
  private:
-  enum class Content : uint8_t { kNoFile, kUndecided, kLog, kDigests, kSkipped };
+  enum class Content : uint8_t { kNoFile, kUndecided, kLog, kDigests, kReport, kSkipped };
   using Clock = std::chrono::steady_clock;
 
   bool WantsMember(std::string_view path) override;
@@ -51,6 +62,7 @@ class InputReader final : private UnpackedFiles {
   void Decide();
   void BeginLog(const std::string& name);
   void LoadHeldDigests();
+  void TakeHeldReport();
   void CountFile();
   void CountTime();
 
@@ -61,6 +73,7 @@ class InputReader final : private UnpackedFiles {
   LogTail tail_;
   CarriedFiles carried_;
   Warnings bad_digests_;
+  StoredInputs stored_;
 
   // What the limits count.
   int64_t files_ = 0;
@@ -73,12 +86,12 @@ class InputReader final : private UnpackedFiles {
   std::string file_name_;
   bool member_ = false;
   Content content_ = Content::kNoFile;
-  std::string held_;  // The head of an undecided file, or all of one with digests.
+  std::string held_;  // The head of an undecided file, or all of one with digests or a report.
 
   // The current input.
   std::string input_name_;
   InputKind kind_ = InputKind::kNamed;
-  bool gave_digests_ = false;
+  bool gave_other_than_log_ = false;
   std::optional<std::string> last_log_;  // The name of its log that the digester still has open.
   std::string cut_short_;
   std::span<char> space_;  // What Space last gave: the digester's, or `staged_`.

@@ -2,12 +2,20 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "diagnose/diagnose.h"
 #include "digest/digest_json.h"
+#include "digest/redactor.h"
 #include "job/input_reader.h"
 #include "job/job_project.h"
 
 namespace cudawhy {
+namespace {
+
+constexpr size_t kLongestJobFact = 100;
+constexpr size_t kLongestHostList = 8 << 10;  // A thousand nodes that form no ranges.
+
+}  // namespace
 
 Job::Job(const PatternSet& patterns, JobOptions options)
     : patterns_(&patterns),
@@ -51,6 +59,25 @@ void Job::WarnOfInputs(std::string warning) {
   reader_->Digested().files.at(0).warnings.push_back(std::move(warning));
 }
 
+void Job::SetState(JobState state) {
+  const Redactor redactor(*patterns_, redact_);  // A job may be named after its command line.
+  JobFacts& facts = state.facts;
+  for (std::string* text : {&facts.id, &facts.name, &facts.user, &facts.account, &facts.partition,
+                            &facts.state, &state.failed_node, &state.only_node}) {
+    *text = redactor.Safe(Trim(*text), kLongestJobFact);
+  }
+  facts.nodes = Abbreviate(Printable(facts.nodes), kLongestHostList);
+  state_ = std::move(state);
+}
+
+int64_t Job::StoredReports() const {
+  return reader_->Stored().count;
+}
+
+Pulse Job::TakePulse() {
+  return PulseOf(reader_->Digested(), *patterns_);
+}
+
 const Digest& Job::Digested() {
   return reader_->Digested();
 }
@@ -62,6 +89,9 @@ Digest Job::TakeDigest() && {
 Report Job::Explain(bool with_project) {
   const Digest& digest = reader_->Digested();
   reader_->Finish();  // A door may keep many jobs.
+  const StoredInputs& stored = reader_->Stored();
+  if (stored.count == 1 && digest.files.empty() && state_.stage == JobStage::kUnknown)
+    return OpenStoredReport(stored.first_name, stored.first_text);
   if (state_.stage == JobStage::kFailed) state_.last_line = reader_->LastLineOfJobOutput();
   const auto ask_project = [&](const ProjectQuestion& question) {
     return AskProject(project_, reader_->Carried(), question, *patterns_, redact_);
@@ -74,6 +104,12 @@ Report Job::Explain(bool with_project) {
   report.notes.insert(report.notes.begin(), remarks_.leading_notes.begin(),
                       remarks_.leading_notes.end());
   append(remarks_.notes, report.notes);
+  if (stored.count > 0) {
+    const std::string others =
+        stored.count > 1 ? " and " + Counted(stored.count - 1, "other file") : "";
+    report.notes.push_back("Left out " + Printable(stored.first_name) + others +
+                           ": a stored report is not a log.");
+  }
   append(reader_->BadDigestsOfJobOutput(), report.warnings);
   append(remarks_.warnings, report.warnings);
   append(remarks_.limits_hit, report.limits_hit);

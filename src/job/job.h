@@ -13,6 +13,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -23,6 +24,7 @@
 
 #include "base/error.h"
 #include "diagnose/job_state.h"
+#include "diagnose/pulse.h"
 #include "diagnose/report.h"
 #include "digest/digester.h"
 
@@ -49,13 +51,17 @@ struct JobOptions {
   std::optional<int64_t> max_files;  // An archive counts as its members.
 
   ProjectChoice project;
+
+  // For a door that reads many jobs. It gets each input that is a stored report.
+  std::function<void(const std::string& name, Report report)> on_stored_report;
 };
 
 class DigestsTooLarge : public std::exception {};
 class ReadingTooLong : public std::exception {};
 class TooManyFiles : public std::exception {};
 
-// A digest that is damaged, incomplete or of a newer format. The message names the input.
+// A digest or a stored report that is damaged, incomplete or of a newer format. The message names
+// the input.
 class BadDigest : public UserError {
  public:
   using UserError::UserError;
@@ -78,10 +84,12 @@ struct DoorRemarks {
 
 class InputReader;
 
-// Whether an input is a log, digests or an archive of them, and how it is compressed, is decided by
-// its content. An archive's members are taken like the files of a folder, and named ARCHIVE/MEMBER.
-// Any call that reads or ends an input may throw BadDigest or, with limits, InputTooLarge and the
-// three above; the job is of no use afterwards. Use it from one thread. `patterns` must outlive it.
+// Whether an input is a log, digests, a stored report or an archive of them, and how it is
+// compressed, is decided by its content. A stored report that is the only input is the result, and
+// among others is left out. An archive's members are taken like the files of a folder, and named
+// ARCHIVE/MEMBER. Any call that reads or ends an input may throw BadDigest or, with limits,
+// InputTooLarge and the three above; the job is of no use afterwards. Use it from one thread.
+// `patterns` must outlive it.
 class Job {
  public:
   explicit Job(const PatternSet& patterns, JobOptions options = {});
@@ -111,18 +119,25 @@ class Job {
   // A warning that stays with the inputs, even in a digest of them. There must be an input.
   void WarnOfInputs(std::string warning);
 
-  void SetState(JobState state) { state_ = std::move(state); }
+  // Its text may be anyone's, and is cleaned.
+  void SetState(JobState state);
   DoorRemarks& Remarks() { return remarks_; }
+
+  [[nodiscard]] int64_t StoredReports() const;
 
   // All inputs so far, of which it ends the current one.
   const Digest& Digested();
   Digest TakeDigest() &&;
 
-  // No input may follow. It may be called again, after more remarks.
+  // Ends the current input, and frees the threads. It may be called again, after more inputs or
+  // remarks.
   Report Explain() { return Explain(!project_.off); }
 
   // The same without the project, for a door that first sorts many jobs by their fingerprints.
   Report ExplainLogAlone() { return Explain(false); }
+
+  // For a job that is still running. It ends the current input, so a watcher calls it in a fork.
+  Pulse TakePulse();
 
  private:
   Report Explain(bool with_project);

@@ -100,6 +100,11 @@ void ReadInputs(const std::vector<std::string>& arguments, Job& job, const ReadO
     if (problem) skipped.push_back(std::move(*problem));
   }
   if (job.Digested().files.empty()) {
+    if (job.StoredReports() == 1) return;
+    if (job.StoredReports() > 1) {
+      throw UserError(fmt::format("these are {}, and no log. Name one, or use `cudawhy fleet`",
+                                  Counted(job.StoredReports(), "stored report")));
+    }
     throw UserError(skipped.empty() ? fmt::format("no log in {}", fmt::join(arguments, ", "))
                                     : Printable(skipped.front()));
   }

@@ -23,43 +23,27 @@ std::string Rfc3339(std::chrono::system_clock::time_point time) {
   return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &utc)};
 }
 
-// Equal labels make one alert, so a retry or a second node of the same job adds nothing.
-nlohmann::json AlertLabels(const Report& report, const JobLabel& job) {
-  nlohmann::json labels = {{"alertname", "GpuJobFailed"}, {"severity", "warning"}};
-  const auto add = [&](const char* name, std::string_view value) {
+nlohmann::json AlertLabels(const Notice& notice) {
+  nlohmann::json labels = nlohmann::json::object();
+  for (const auto& [name, value] : notice.labels) {
     if (!value.empty())
       labels[name] = FitEscaped(Printable(value), kAlertLabelBytes, DefuseMentions);
-  };
-  add("failure", std::string(NameOf(report.failure)));
-  add("owner", std::string(NameOf(report.owner)));
-  add("fingerprint", report.fingerprint);
-  add("job_id", job.id);
-  add("job_name", job.name);
-  if (!report.causes.empty()) add("cause", report.causes.front().id);
-  if (report.origin) add("host", report.origin->host.value_or(""));
+  }
   return labels;
 }
 
 // Receivers pass annotations on to chat services as they are.
 nlohmann::json AlertAnnotations(const Message& message) {
-  std::string description;
-  for (const Paragraph& paragraph : message.paragraphs) {
-    if (description.size() + paragraph.text.size() > kAlertDescriptionBytes) {
-      description += kShortenedNotice;
-      break;
-    }
-    description += DefuseMentions(paragraph.text) + "\n";
-  }
   return {{"summary", DefuseMentions(message.title + ". " + message.headline)},
-          {"description", description}};
+          {"description", DefuseMentions(PlainParagraphs(message, kAlertDescriptionBytes))}};
 }
 
 }  // namespace
 
-WebhookRequest AlertmanagerRequest(std::string_view url, const Report& report, const JobLabel& job,
+WebhookRequest AlertmanagerRequest(std::string_view url, const Notice& notice,
                                    std::chrono::system_clock::time_point now) {
-  const nlohmann::json alert = {{"labels", AlertLabels(report, CleanJobLabel(job))},
-                                {"annotations", AlertAnnotations(ComposeMessage(report, job))},
+  const nlohmann::json alert = {{"labels", AlertLabels(notice)},
+                                {"annotations", AlertAnnotations(notice.message)},
                                 {"startsAt", Rfc3339(now)},
                                 {"endsAt", Rfc3339(now + kAlertLifetime)}};
   UrlParts parts = SplitUrl(url);

@@ -76,7 +76,8 @@ WebhookRequest DiscordRequest(std::string_view url, const Message& message) {
   const nlohmann::json payload = {{"content", content},
                                   {"embeds", nlohmann::json::array({embed})},
                                   {"allowed_mentions", {{"parse", nlohmann::json::array()}}}};
-  return {WithWait(url), payload.dump()};
+  // Discord may block a client that does not name itself in this form.
+  return {WithWait(url), payload.dump(), "DiscordBot (cudawhy, " CUDAWHY_VERSION ")"};
 }
 
 }  // namespace cudawhy

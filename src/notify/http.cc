@@ -112,7 +112,7 @@ HttpReply PostJson(const WebhookRequest& request, std::chrono::milliseconds time
   set(CURLOPT_URL, request.url.c_str());
   set(CURLOPT_POSTFIELDS, request.json.c_str());
   set(CURLOPT_HTTPHEADER, headers.get());
-  set(CURLOPT_USERAGENT, "cudawhy");
+  set(CURLOPT_USERAGENT, request.user_agent.c_str());
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_TIMEOUT_MS, std::max<long>(1, timeout.count()));
   set(CURLOPT_WRITEFUNCTION, KeepBody);

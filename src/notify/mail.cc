@@ -7,7 +7,6 @@
 #include "notify/services.h"
 #include "notify/target.h"
 #include "patterns/built_in.h"
-#include "render/render.h"
 #include "render/wrap.h"
 
 namespace cudawhy {
@@ -59,10 +58,6 @@ std::string WrapLongLines(std::string_view text) {
 }
 
 }  // namespace
-
-std::string MailBody(const Report& report, const JobLabel& job) {
-  return ComposeMessage(report, job).title + ".\n\n" + Render(report, Format::kText);
-}
 
 std::string FormatMail(const Mail& mail) {
   std::string to;

@@ -4,8 +4,6 @@
 #include <array>
 
 #include "base/text.h"
-#include "digest/redactor.h"
-#include "patterns/built_in.h"
 #include "render/phrases.h"
 #include "render/wrap.h"
 
@@ -15,7 +13,7 @@ namespace {
 constexpr size_t kCausesSent = 3;
 constexpr size_t kMaxParagraphBytes = 900;
 constexpr size_t kMaxQuoteBytes = 400;
-constexpr size_t kMaxJobLabelBytes = 100;
+constexpr size_t kMaxFooterBytes = 100;
 
 class Composer {
  public:
@@ -87,10 +85,11 @@ void ComposeCause(const Report& report, size_t index, Composer& out) {
   out.Code(advice);
 }
 
-std::string JobTitle(const JobLabel& job) {
-  if (job.name.empty() && job.id.empty()) return "A job failed";
-  if (job.name.empty() || job.id.empty()) return "Job " + job.name + job.id + " failed";
-  return "Job " + job.id + " (" + job.name + ") failed";
+std::string JobTitle(const JobFacts& job) {
+  const std::string name = JobName(job);
+  const std::string subject = name.empty() ? "A job" : "Job " + name;
+  if (job.state == kStalledState) return subject + " stalled";
+  return subject + (job.state == kRequeuedState ? " failed and was requeued" : " failed");
 }
 
 bool StartsMention(std::string_view text) {
@@ -103,14 +102,10 @@ bool StartsMention(std::string_view text) {
 
 }  // namespace
 
-JobLabel CleanJobLabel(const JobLabel& job) {
-  const Redactor redactor(BuiltInPatterns());  // A job may be named after its command line.
-  return {.name = redactor.Safe(Trim(job.name), kMaxJobLabelBytes),
-          .id = redactor.Safe(Trim(job.id), kMaxJobLabelBytes)};
-}
-
-Message ComposeMessage(const Report& report, const JobLabel& job) {
+Message ComposeMessage(const Report& report) {
+  const JobFacts job = report.job.value_or(JobFacts());
   Composer out;
+  if (const std::string details = JobDetails(job); !details.empty()) out.Text("Job: " + details);
   out.Text(report.outlook);
   ComposeFault(report, out);
   if (!report.decided && !report.causes.empty()) {
@@ -127,12 +122,22 @@ Message ComposeMessage(const Report& report, const JobLabel& job) {
   }
   std::string footer = "cudawhy";
   if (!report.fingerprint.empty()) footer += ", fingerprint " + report.fingerprint;
-  return {.title = JobTitle(CleanJobLabel(job)),
+  return {.title = Abbreviate(Printable(JobTitle(job)), kMaxParagraphBytes),
           .headline = report.headline.empty()
                           ? "There is no diagnosis."
                           : Abbreviate(Printable(report.headline), kMaxParagraphBytes),
           .paragraphs = out.Take(),
-          .footer = Abbreviate(Printable(footer), kMaxJobLabelBytes)};
+          .footer = Abbreviate(Printable(footer), kMaxFooterBytes)};
+}
+
+std::string PlainParagraphs(const Message& message, size_t max_bytes) {
+  std::string text;
+  for (const Paragraph& paragraph : message.paragraphs) {
+    if (text.size() + paragraph.text.size() + kShortenedNotice.size() >= max_bytes)
+      return text.append(kShortenedNotice);
+    text += paragraph.text + "\n";
+  }
+  return text;
 }
 
 std::string DefuseMentions(std::string_view text) {

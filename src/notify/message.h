@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "diagnose/report.h"
-#include "notify/notify.h"
 
 namespace cudawhy {
 
@@ -20,7 +19,7 @@ struct Paragraph {
 
 // Every string is valid UTF-8, and untrusted.
 struct Message {
-  std::string title;  // "Job train (48213) failed"
+  std::string title;  // "Job 48213 (train) failed"
   std::string headline;
   std::vector<Paragraph> paragraphs;  // Most important first, so that a service may drop the last.
   std::string footer;                 // Never empty.
@@ -29,9 +28,10 @@ struct Message {
 constexpr std::string_view kShortenedNotice = "Shortened to fit; the job's report has the rest.";
 constexpr std::string_view kZeroWidthSpace = "\xE2\x80\x8B";
 
-JobLabel CleanJobLabel(const JobLabel& job);
+Message ComposeMessage(const Report& report);
 
-Message ComposeMessage(const Report& report, const JobLabel& job);
+// One to a line, in at most `max_bytes`. It says so if it had to drop the last.
+std::string PlainParagraphs(const Message& message, size_t max_bytes);
 
 // Breaks "@here", "<!channel>", "<@123>" and the like with a zero-width space.
 std::string DefuseMentions(std::string_view text);

@@ -7,6 +7,7 @@
 #include <random>
 #include <thread>
 
+#include "base/descriptor.h"
 #include "base/text.h"
 #include "notify/http.h"
 #include "notify/services.h"
@@ -22,18 +23,26 @@ constexpr int kMaxRateLimitedAttempts = 6;  // The tasks of an array often fail 
 constexpr std::chrono::milliseconds kAttemptTimeout{10'000};
 constexpr std::chrono::seconds kStuckAfterDeadline{2};
 
-WebhookRequest BuildRequest(const Target& target, const Report& report, const JobLabel& job) {
+// No problem means that it was delivered.
+struct Outcome {
+  std::string problem;
+  bool may_pass = false;
+};
+
+WebhookRequest BuildRequest(const Target& target, const Notice& notice) {
   switch (target.service) {
     case Service::kSlack:
-      return SlackRequest(target.address, ComposeMessage(report, job));
+      return SlackRequest(target.address, notice.message);
+    case Service::kSlackWorkflow:
+      return SlackWorkflowRequest(target.address, notice.message);
     case Service::kTeams:
-      return TeamsRequest(target.address, ComposeMessage(report, job));
+      return TeamsRequest(target.address, notice.message);
     case Service::kDiscord:
-      return DiscordRequest(target.address, ComposeMessage(report, job));
+      return DiscordRequest(target.address, notice.message);
     case Service::kAlertmanager:
-      return AlertmanagerRequest(target.address, report, job, std::chrono::system_clock::now());
+      return AlertmanagerRequest(target.address, notice, std::chrono::system_clock::now());
     default:
-      return GenericRequest(target.address, report, job);
+      return {target.address, notice.json};
   }
 }
 
@@ -62,48 +71,44 @@ std::string DescribeRefusal(const HttpReply& reply, const WebhookRequest& reques
   return text;
 }
 
-// Returns why it failed, or nothing.
-std::string PostWithRetries(Service service, const WebhookRequest& request,
-                            Clock::time_point deadline) {
+Outcome PostWithRetries(Service service, const WebhookRequest& request,
+                        Clock::time_point deadline) {
   std::minstd_rand random(static_cast<uint32_t>(Clock::now().time_since_epoch().count()));
   for (int attempt = 1;; ++attempt) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
     const HttpReply reply = PostJson(request, std::min(left, kAttemptTimeout));
     if (reply.status / 100 == 2) {
       const bool web_page = service == Service::kSlack && Trim(reply.body).starts_with('<');
-      return web_page ? "a web page answered instead of Slack's \"ok\"" : "";
+      return {web_page ? "a web page answered instead of Slack's \"ok\"" : ""};
     }
     std::string failure = DescribeRefusal(reply, request);
     if (attempt > 1) failure += ", after " + Counted(attempt, "attempt");
     const bool limited = reply.status == 429;
-    if (!limited && reply.status < 500 && !reply.transient) return failure;
-    if (attempt >= (limited ? kMaxRateLimitedAttempts : kMaxAttempts)) return failure;
+    if (!limited && reply.status < 500 && !reply.transient) return {failure};
+    if (attempt >= (limited ? kMaxRateLimitedAttempts : kMaxAttempts)) return {failure, true};
     // Slack takes one message a second. The jitter parts jobs that failed at the same moment.
     const double requested = RequestedWait(reply);
     const double base = requested > 0 ? requested : 1 << (attempt - 1);
     const Seconds wait(base + std::uniform_real_distribution(0.0, 0.25)(random));
     if (wait >= deadline - Clock::now()) {
-      return requested > 0 ? failure + "; it asked for a wait that is longer than the time-out"
-                           : failure;
+      if (requested > 0) failure += "; it asked for a wait that is longer than the time-out";
+      return {failure, true};
     }
     std::this_thread::sleep_for(wait);
   }
 }
 
 // The task owns its data, because it is left behind if a name lookup hangs.
-std::packaged_task<std::string()> PrepareDelivery(const NotifySettings& settings,
-                                                  const Target& target, const Report& report,
-                                                  const JobLabel& job, Clock::time_point deadline) {
+std::packaged_task<Outcome()> PrepareDelivery(const NotifySettings& settings, const Target& target,
+                                              const Notice& notice, Clock::time_point deadline) {
   if (target.service == Service::kMail) {
-    const Message message = ComposeMessage(report, job);
-    Mail mail{target.address, message.title + ". " + message.headline, MailBody(report, job)};
-    return std::packaged_task<std::string()>([settings, mail = std::move(mail)] {
-      const std::vector<std::string> failures = SendMail(settings, mail);
-      return failures.empty() ? std::string() : failures.front();
+    Mail mail{target.address, notice.message.title + ". " + notice.message.headline, notice.text};
+    return std::packaged_task<Outcome()>([settings, mail = std::move(mail)] {
+      return Outcome{SendMail(settings, mail), true};
     });
   }
-  return std::packaged_task<std::string()>(
-      [service = target.service, request = BuildRequest(target, report, job), deadline] {
+  return std::packaged_task<Outcome()>(
+      [service = target.service, request = BuildRequest(target, notice), deadline] {
         sigset_t broken_pipe;
         sigemptyset(&broken_pipe);
         sigaddset(&broken_pipe, SIGPIPE);
@@ -114,48 +119,54 @@ std::packaged_task<std::string()> PrepareDelivery(const NotifySettings& settings
 
 struct Delivery {
   std::thread thread;
-  std::future<std::string> result;
-  std::string failure;
+  std::future<Outcome> result;
+  Outcome outcome;
 };
 
 void AwaitDelivery(Delivery& delivery, Clock::time_point deadline) {
   if (!delivery.thread.joinable()) return;
   if (delivery.result.wait_until(deadline + kStuckAfterDeadline) != std::future_status::ready) {
     delivery.thread.detach();
-    delivery.failure = "timed out";
+    delivery.outcome = {"timed out", true};
     return;
   }
   delivery.thread.join();
   try {
-    delivery.failure = delivery.result.get();
+    delivery.outcome = delivery.result.get();
   } catch (const std::exception& error) {
-    delivery.failure = error.what();
+    delivery.outcome = {error.what()};
   }
 }
 
 }  // namespace
 
-std::vector<std::string> Deliver(const NotifySettings& settings, const Report& report,
-                                 const JobLabel& job) {
+std::vector<DeliveryFailure> Deliver(const NotifySettings& settings, const Notice& notice) {
   const Clock::time_point deadline = Clock::now() + settings.timeout;
   std::vector<Delivery> deliveries(settings.targets.size());
   for (size_t i = 0; i < deliveries.size(); ++i) {
     try {
-      auto task = PrepareDelivery(settings, settings.targets[i], report, job, deadline);
+      auto task = PrepareDelivery(settings, settings.targets[i], notice, deadline);
       deliveries[i].result = task.get_future();
       deliveries[i].thread = std::thread(std::move(task));
     } catch (const std::exception& error) {
-      deliveries[i].failure = error.what();
+      deliveries[i].outcome = {error.what(), true};
     }
   }
-  std::vector<std::string> failures;
+  std::vector<DeliveryFailure> failures;
   for (size_t i = 0; i < deliveries.size(); ++i) {
     AwaitDelivery(deliveries[i], deadline);
-    if (deliveries[i].failure.empty()) continue;
-    failures.push_back("could not notify " + settings.targets[i].label + ": " +
-                       deliveries[i].failure);
+    const auto& [problem, may_pass] = deliveries[i].outcome;
+    if (problem.empty()) continue;
+    failures.push_back(
+        {i, "could not notify " + settings.targets[i].label + ": " + problem, may_pass});
   }
   return failures;
+}
+
+bool DeliverOrComplain(const NotifySettings& settings, const Notice& notice) {
+  const std::vector<DeliveryFailure> failures = Deliver(settings, notice);
+  for (const DeliveryFailure& failure : failures) Complain(failure.problem);
+  return failures.empty();
 }
 
 }  // namespace cudawhy

@@ -1,2 +1,3 @@
-# Job labels and mail subjects are redacted with the built-in patterns.
+# Mail subjects are redacted with the built-in patterns.
 target_link_libraries(cudawhy_notify PUBLIC cudawhy_built_in)
+target_compile_definitions(cudawhy_notify PRIVATE CUDAWHY_VERSION="${PROJECT_VERSION}")

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "notify/notify.h"
@@ -55,10 +56,10 @@ class MailPipe {
   std::array<int, 2> ends_{-1, -1};
 };
 
-// In a process group of its own, which a time-out ends as a whole. Slurm's hooks have no PATH.
-pid_t StartSendmail(const std::string& configured, std::vector<std::string> arguments, int input) {
-  std::vector<std::string> programs{"sendmail", "/usr/sbin/sendmail", "/usr/lib/sendmail"};
-  if (!configured.empty()) programs = {configured};
+// In a process group of its own, which a time-out ends as a whole.
+pid_t StartSendmail(const NotifySettings& settings, std::vector<std::string> arguments, int input) {
+  const std::string program =
+      settings.sendmail.empty() ? FindSendmail(settings) : settings.sendmail;
   // Without -i, a line that is only a dot would end the message.
   arguments.insert(arguments.begin(), {"sendmail", "-i", "--"});
   std::vector<char*> argv;
@@ -77,15 +78,12 @@ pid_t StartSendmail(const std::string& configured, std::vector<std::string> argu
   posix_spawnattr_setsigmask(&attributes, &no_signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
-  int error = ENOENT;
-  for (const std::string& program : programs) {
-    error = posix_spawnp(&child, program.c_str(), &files, &attributes, argv.data(), environ);
-    if (error == 0) break;
-  }
+  const int error =
+      posix_spawnp(&child, program.c_str(), &files, &attributes, argv.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error == 0) return child;
-  throw UserError("cannot run " + Printable(configured.empty() ? "sendmail" : configured) + ": " +
+  throw UserError("cannot run " + Printable(program.empty() ? "sendmail" : program) + ": " +
                   std::generic_category().message(error) +
                   "; install it, or set `sendmail` in the settings file");
 }
@@ -94,8 +92,7 @@ void PipeToSendmail(const NotifySettings& settings, const Mail& mail) {
   const auto deadline = std::chrono::steady_clock::now() + settings.timeout;
   const std::string message = FormatMail(mail);
   MailPipe pipe;
-  const pid_t child =
-      StartSendmail(settings.sendmail, SplitRecipients(mail.recipients), pipe.ReadingEnd());
+  const pid_t child = StartSendmail(settings, SplitRecipients(mail.recipients), pipe.ReadingEnd());
   std::string_view unsent = message;
   int status = 0;
   for (pid_t ended = 0; ended != child; ended = waitpid(child, &status, WNOHANG)) {
@@ -117,12 +114,23 @@ void PipeToSendmail(const NotifySettings& settings, const Mail& mail) {
 
 }  // namespace
 
-std::vector<std::string> SendMail(const NotifySettings& settings, const Mail& mail) {
+std::string FindSendmail(const NotifySettings& settings) {
+  const std::string name = settings.sendmail.empty() ? "sendmail" : settings.sendmail;
+  if (Contains(name, '/')) return access(name.c_str(), X_OK) == 0 ? name : "";
+  const std::string folders = Variable("PATH") + ":/usr/sbin:/usr/lib";  // Hooks have no PATH.
+  for (const std::string_view folder : SplitAt(folders, ':')) {
+    std::string path = std::string(folder) + "/" + name;
+    if (!folder.empty() && access(path.c_str(), X_OK) == 0) return path;
+  }
+  return "";
+}
+
+std::string SendMail(const NotifySettings& settings, const Mail& mail) {
   try {
     PipeToSendmail(settings, mail);
     return {};
   } catch (const std::exception& error) {
-    return {error.what()};
+    return error.what();
   }
 }
 

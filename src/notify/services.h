@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "diagnose/report.h"
-#include "notify/message.h"
 #include "notify/notify.h"
 
 namespace cudawhy {
@@ -15,14 +13,15 @@ namespace cudawhy {
 struct WebhookRequest {
   std::string url;
   std::string json;
+  std::string user_agent = "cudawhy";
 };
 
 WebhookRequest SlackRequest(std::string_view url, const Message& message);
+WebhookRequest SlackWorkflowRequest(std::string_view url, const Message& message);
 WebhookRequest TeamsRequest(std::string_view url, const Message& message);
 WebhookRequest DiscordRequest(std::string_view url, const Message& message);
-WebhookRequest AlertmanagerRequest(std::string_view url, const Report& report, const JobLabel& job,
+WebhookRequest AlertmanagerRequest(std::string_view url, const Notice& notice,
                                    std::chrono::system_clock::time_point now);
-WebhookRequest GenericRequest(std::string_view url, const Report& report, const JobLabel& job);
 
 // A whole message for sendmail. Throws UserError for a bad recipient.
 std::string FormatMail(const Mail& mail);

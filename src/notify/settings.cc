@@ -1,18 +1,18 @@
-// Gathers targets from flags, the environment and the settings file.
+#include "notify/settings.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <system_error>
 
+#include "base/duration.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/toml.h"
-#include "notify/notify.h"
 #include "notify/target.h"
 
 namespace cudawhy {
@@ -21,11 +21,6 @@ namespace {
 constexpr int64_t kSettingsFormat = 1;
 constexpr size_t kMaxSettingsBytes = 64 << 10;
 constexpr size_t kMaxTargets = 16;
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 void AddTarget(std::string_view text, const std::string& source, NotifySettings& settings) {
   try {
@@ -47,15 +42,17 @@ void AddTargets(const std::vector<std::string>& texts, const std::string& source
   }
 }
 
+enum class Reader : uint8_t { kByHand, kWatcher, kHook };
+
 // Empty when there is none. The site's file may be closed to users, to guard its URLs.
-std::string FindSettingsFile() {
+std::string FindSettingsFile(Reader reader) {
   if (std::string named = Variable("CUDAWHY_SETTINGS"); !named.empty()) return named;
   std::string folder = Variable("XDG_CONFIG_HOME");
   if (folder.empty() && !Variable("HOME").empty()) folder = Variable("HOME") + "/.config";
   std::string own = folder + "/cudawhy/settings.toml";
   if (!folder.empty() && access(own.c_str(), F_OK) == 0) return own;
   const char* site = "/etc/cudawhy/settings.toml";
-  return access(site, R_OK) == 0 ? site : "";
+  return access(site, R_OK) == 0 || (reader == Reader::kHook && errno != ENOENT) ? site : "";
 }
 
 toml::table ParseSettingsFile(const std::string& path) {
@@ -92,8 +89,10 @@ class SettingsReader {
     for (const auto& [key, value] : file) {
       if (key == "notify" && value.is_table()) {
         for (const auto& [name, setting] : *value.as_table()) ReadSetting(name.str(), setting);
+      } else if (key == "hook" && value.is_table()) {
+        for (const auto& [name, setting] : *value.as_table()) ReadHookSetting(name.str(), setting);
       } else if (key != "format") {
-        Complain(value, "only `format` and the table [notify] belong at the top");
+        Complain(value, "only `format` and the tables [notify] and [hook] belong at the top");
       }
     }
   }
@@ -109,7 +108,10 @@ class SettingsReader {
 
   void ReadSetting(std::string_view name, const toml::node& value) {
     if (name == "webhooks") {
-      if (with_targets_) ReadWebhooks(value);
+      if (!with_targets_) return;
+      ReadList(name, value, [&](const std::string& text, const toml::node& item) {
+        AddTarget(text, Place(item), *settings_);
+      });
     } else if (name == "sendmail") {
       settings_->sendmail = value.value_or(std::string());
       if (settings_->sendmail.empty()) Complain(value, "`sendmail` must be a program's path");
@@ -125,13 +127,52 @@ class SettingsReader {
     }
   }
 
-  void ReadWebhooks(const toml::node& value) {
-    if (!value.is_array()) return Complain(value, "`webhooks` must be a list of strings");
+  void ReadHookSetting(std::string_view name, const toml::node& value) {
+    HookSettings& hook = settings_->hook;
+    if (name == "cooldown") {
+      const auto time = ParseDuration(value.value_or(std::string()));
+      if (!time) return Complain(value, R"(`cooldown` must be a time such as "10m", or "0s")");
+      hook.cooldown = *time;
+    } else if (name == "min_gpus") {
+      hook.min_gpus = value.value_exact<int64_t>().value_or(-1);
+      if (hook.min_gpus < 0) Complain(value, "`min_gpus` must be a whole number from 0");
+    } else if (name == "partitions" || name == "users") {
+      std::vector<std::string>& list = name == "users" ? hook.users : hook.partitions;
+      ReadList(name, value, [&](const std::string& text, const auto&) { list.push_back(text); });
+    } else if (name == "owners") {
+      ReadList(name, value, [&](const std::string& text, const auto& at) { AddOwner(text, at); });
+    } else if (name == "read_as_owner" || name == "quote_private_logs") {
+      if (!value.is_boolean())
+        return Complain(value, "`" + std::string(name) + "` must be true or false");
+      (name == "read_as_owner" ? hook.read_as_owner : hook.quote_private_logs) =
+          value.value_or(false);
+    } else {
+      Complain(value,
+               "the keys of [hook] are `cooldown`, `partitions`, `users`, `min_gpus`, `owners`, "
+               "`read_as_owner` and `quote_private_logs`");
+    }
+  }
+
+  void AddOwner(const std::string& name, const toml::node& item) {
+    const auto names = NamesOf(Owner());
+    const auto* found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      return Complain(item,
+                      "`owners` takes node, environment, code, data and unknown; people's names "
+                      "go in `users`");
+    }
+    settings_->hook.owners.push_back(static_cast<Owner>(found - names.begin()));
+  }
+
+  template <typename Add>
+  void ReadList(std::string_view name, const toml::node& value, Add add) {
+    const std::string rule = "`" + std::string(name) + "` must be a list of strings";
+    if (!value.is_array()) return Complain(value, rule);
     for (const toml::node& item : *value.as_array()) {
       if (item.is_string()) {
-        AddTarget(item.as_string()->get(), Place(item), *settings_);
+        add(item.as_string()->get(), item);
       } else {
-        Complain(item, "`webhooks` must be a list of strings");
+        Complain(item, rule);
       }
     }
   }
@@ -141,15 +182,28 @@ class SettingsReader {
   NotifySettings* settings_;
 };
 
-void ReadSettings(bool with_targets, NotifySettings& settings) {
-  const std::string path = FindSettingsFile();
+void ReadSettings(Reader reader, NotifySettings& settings) {
+  const std::string path = FindSettingsFile(reader);
   if (path.empty()) return;
   const std::string shown = Contains(path, "://") ? "$CUDAWHY_SETTINGS" : Printable(path);
+  settings.file = shown;
   try {
-    SettingsReader(shown, with_targets, settings).Read(ParseSettingsFile(path));
+    SettingsReader(shown, reader != Reader::kByHand, settings).Read(ParseSettingsFile(path));
   } catch (const UserError& error) {
+    settings.file_unusable = true;
     settings.problems.push_back(shown + " is ignored: " + error.what());
   }
+}
+
+NotifySettings GatherAll(const std::vector<std::string>& webhooks, Reader reader) {
+  NotifySettings settings;
+  AddTargets(webhooks, "--webhook", settings);
+  std::istringstream words(Variable("CUDAWHY_WEBHOOK"));
+  std::vector<std::string> standing;
+  for (std::string word; words >> word;) standing.push_back(word);
+  AddTargets(standing, "$CUDAWHY_WEBHOOK", settings);
+  ReadSettings(reader, settings);
+  return settings;
 }
 
 }  // namespace
@@ -157,27 +211,16 @@ void ReadSettings(bool with_targets, NotifySettings& settings) {
 NotifySettings NamedTargets(const std::vector<std::string>& webhooks) {
   NotifySettings settings;
   AddTargets(webhooks, "--webhook", settings);
-  if (!settings.targets.empty()) ReadSettings(/*with_targets=*/false, settings);
+  if (!settings.targets.empty()) ReadSettings(Reader::kByHand, settings);
   return settings;
 }
 
 NotifySettings GatherTargets(const std::vector<std::string>& webhooks) {
-  NotifySettings settings;
-  AddTargets(webhooks, "--webhook", settings);
-  std::istringstream words(Variable("CUDAWHY_WEBHOOK"));
-  std::vector<std::string> standing;
-  for (std::string word; words >> word;) standing.push_back(word);
-  AddTargets(standing, "$CUDAWHY_WEBHOOK", settings);
-  ReadSettings(/*with_targets=*/true, settings);
-  return settings;
+  return GatherAll(webhooks, Reader::kWatcher);
 }
 
-JobLabel JobFromEnvironment() {
-  JobLabel job{.name = Variable("SLURM_JOB_NAME"), .id = Variable("SLURM_JOB_ID")};
-  const std::string array = Variable("SLURM_ARRAY_JOB_ID");
-  const std::string task = Variable("SLURM_ARRAY_TASK_ID");
-  if (!array.empty() && !task.empty()) job.id = array + "_" + task;
-  return job;
+NotifySettings GatherHookSettings(const std::vector<std::string>& webhooks) {
+  return GatherAll(webhooks, Reader::kHook);
 }
 
 }  // namespace cudawhy

@@ -83,4 +83,15 @@ WebhookRequest SlackRequest(std::string_view url, const Message& message) {
   return {std::string(url), payload.dump()};
 }
 
+// Workflow Builder takes no blocks, only strings at the top, which become the workflow's variables.
+WebhookRequest SlackWorkflowRequest(std::string_view url, const Message& message) {
+  const auto fit = [](std::string_view text) {
+    return FitEscaped(text, kSlackSectionBytes, EscapeForSlack);
+  };
+  const nlohmann::json payload = {{"title", fit(message.title)},
+                                  {"headline", fit(message.headline)},
+                                  {"text", fit(PlainParagraphs(message, kSlackSectionBytes))}};
+  return {std::string(url), payload.dump()};
+}
+
 }  // namespace cudawhy

@@ -115,9 +115,13 @@ Target ParseTarget(std::string_view text, std::string_view source) {
   }
   const UrlParts url = SplitUrl(text);
   if (url.host.empty()) throw UserError("it names no host");
-  const Service service = prefix.empty() ? RecogniseService(url) : ServiceOfPrefix(prefix);
+  Service service = prefix.empty() ? RecogniseService(url) : ServiceOfPrefix(prefix);
   const std::string_view name =
       std::ranges::find(kServiceNames, service, &ServiceName::service)->name;
+  if (service == Service::kSlack &&
+      (url.path.starts_with("/triggers/") || url.path.starts_with("/workflows/"))) {
+    service = Service::kSlackWorkflow;
+  }
   return {service, std::string(text), std::string(source) + " (" + std::string(name) + ")"};
 }
 

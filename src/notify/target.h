@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "notify/notify.h"
+#include "notify/settings.h"
 
 namespace cudawhy {
 

@@ -20,8 +20,8 @@ void VisitFields(auto& io, StateCondition& it) {
 void VisitFields(auto& io, Fault& it) {
   io(it.id, it.defined_at, it.kind, it.role, it.headline, it.echo, it.echo_of, it.conditions,
      it.files, it.kernels, it.line, it.skips_mentions, it.state, it.fallback, it.unnamed, it.fatal,
-     it.ops, it.launched_by, it.synchronous, it.like, it.tags, it.priors, it.base_rate, it.check,
-     it.probe, it.watched, it.note);
+     it.relayed, it.ops, it.launched_by, it.synchronous, it.like, it.tags, it.priors, it.base_rate,
+     it.check, it.probe, it.watched, it.note);
 }
 void VisitFields(auto& io, Quantity& it) {
   io(it.expression, it.what);

@@ -67,6 +67,7 @@ Fault ReadFault(TableReader& table) {
   fault.fallback = table.OneOf("fallback", Fallback::kAssertion);
   fault.unnamed = table.Flag("unnamed");
   fault.fatal = table.Flag("fatal");
+  fault.relayed = table.Flag("relayed");
   for (const std::string& op : table.List("ops")) fault.ops += (fault.ops.empty() ? "" : ", ") + op;
   fault.launched_by = table.Expression("launched_by");
   fault.synchronous = table.Flag("synchronous");

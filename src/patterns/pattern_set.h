@@ -64,7 +64,8 @@ struct Fault : Pattern {
   StateCondition state;
   Fallback fallback = Fallback::kNone;
   bool unnamed = false;
-  bool fatal = false;  // The process that prints its line exits.
+  bool fatal = false;    // The process that prints its line exits.
+  bool relayed = false;  // Whoever prints its line only passes on news from elsewhere.
   std::string ops;
   Regex launched_by;
   bool synchronous = false;  // Raised by the call that had the bad argument, not by a later one.
@@ -211,6 +212,8 @@ enum class MarkerType : uint8_t {
   kLogged,
   kReading,
   kIdentity,
+  kContainer,
+  kRequeue,
   kLabel,
   kFileLabel,
   kSecret,
@@ -233,9 +236,10 @@ enum class MarkerType : uint8_t {
 };
 constexpr auto NamesOf(MarkerType) {
   return Names("progress", "chore", "evaluation", "start", "finish", "ignored", "logged", "reading",
-               "identity", "label", "file-label", "secret", "library", "plumbing", "entry",
-               "bystander", "start-up", "wrap-up", "sync", "other-op", "blocking", "mention",
-               "announcement", "quotation", "message-start", "sentence", "healthy", "words");
+               "identity", "container", "requeue", "label", "file-label", "secret", "library",
+               "plumbing", "entry", "bystander", "start-up", "wrap-up", "sync", "other-op",
+               "blocking", "mention", "announcement", "quotation", "message-start", "sentence",
+               "healthy", "words");
 }
 
 // Knowledge of how logs are laid out, as opposed to why jobs fail.

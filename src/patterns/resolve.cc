@@ -58,6 +58,7 @@ void Inherit(Fault& fault, std::vector<Fault>& faults, int depth) {
   take(&Fault::check);
   if (fault.launched_by.Empty()) fault.launched_by = model->launched_by;
   fault.synchronous = fault.synchronous || model->synchronous;
+  fault.relayed = fault.relayed || model->relayed;
   fault.probe = fault.probe || model->probe;
   if (fault.watched.Empty()) fault.watched = model->watched;
 }

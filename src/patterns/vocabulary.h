@@ -19,10 +19,11 @@ enum class FailureKind : uint8_t {
   kSetup,
   kKilled,
   kHostError,
+  kStall,
 };
 constexpr auto NamesOf(FailureKind) {
   return Names("none", "device-assert", "illegal-access", "out-of-memory", "collective", "hardware",
-               "setup", "killed", "host-error");
+               "setup", "killed", "host-error", "stall");
 }
 
 // How a fault competes for being the first one, strongest first.
@@ -53,9 +54,11 @@ enum class StopReason : uint8_t {
   kNodeFailure,
   kPreempted,
   kCancelled,
+  kStall,  // `run --stall` gave up on it.
 };
 constexpr auto NamesOf(StopReason) {
-  return Names("none", "memory-limit", "time-limit", "node-failure", "preempted", "cancelled");
+  return Names("none", "memory-limit", "time-limit", "node-failure", "preempted", "cancelled",
+               "stall");
 }
 
 }  // namespace cudawhy

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -15,16 +16,6 @@ extern const std::string_view kProbeModule;
 extern const std::string_view kProbeSiteCustomize;
 
 namespace {
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
-  return value == nullptr ? "" : value;
-}
-
-std::string OwnPath() {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored);
-}
 
 bool WriteText(const std::filesystem::path& path, std::string_view text) {
   std::ofstream file(path, std::ios::binary);
@@ -59,7 +50,7 @@ std::filesystem::path MakeFolderUnder(const std::filesystem::path& parent, std::
 std::string ProbeModuleSource() {
   constexpr std::string_view kSlot = R"(_WRITTEN_BY = ")";
   std::string source(kProbeModule);
-  const std::string path = OwnPath();
+  const std::string path = OwnProgram();
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (std::ranges::all_of(path, is_plain)) source.insert(source.rfind(kSlot) + kSlot.size(), path);
   return source;
@@ -84,7 +75,7 @@ std::vector<std::pair<std::string, std::string>> ProbeFolder::Environment(Watch 
   const std::string inherited = Variable("PYTHONPATH");
   return {{"PYTHONPATH", path_.string() + (inherited.empty() ? "" : ":" + inherited)},
           {"CUDAWHY_WATCH", watch == Watch::kRecord ? "record" : "probe"},
-          {"CUDAWHY_BINARY", OwnPath()}};
+          {"CUDAWHY_BINARY", OwnProgram()}};
 }
 
 bool ProbeFolder::WasLoaded() const {

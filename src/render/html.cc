@@ -21,6 +21,7 @@ Html FactHtml(std::string_view name, std::string_view value) {
 
 Html FactsHtml(const Report& report) {
   Html facts;
+  if (report.job) facts += FactHtml("Job", JobText(report));
   if (const auto& origin = report.origin) {
     const std::string_view inferred = origin->inferred ? " (inferred)" : "";
     if (origin->rank) facts += FactHtml("Rank", fmt::format("{}{}", *origin->rank, inferred));

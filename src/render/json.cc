@@ -24,6 +24,10 @@ ReportJson JsonList(const std::vector<T>& items, ReportJson (*convert)(const T&)
   return list;
 }
 
+ReportJson TextOrNull(const std::string& text) {
+  return text.empty() ? ReportJson() : ReportJson(text);
+}
+
 // Rounds down, so that probabilities never sum to over 1.
 double FourPlaces(double probability) {
   return std::floor(probability * 1e4 + 1e-9) / 1e4;
@@ -48,14 +52,15 @@ ReportJson EvidenceJson(const Evidence& evidence) {
 
 ReportJson EditJson(const std::optional<Edit>& edit) {
   if (!edit) return {};
-  return PlaceJson(edit->place,
-                   {{"code", edit->code},
-                    {"changed", edit->changed.empty() ? ReportJson() : ReportJson(edit->changed)}});
+  return PlaceJson(edit->place, {{"code", edit->code}, {"changed", TextOrNull(edit->changed)}});
 }
 
 ReportJson LaunchJson(const std::optional<Launch>& launch) {
   if (!launch) return {};
-  return PlaceJson(launch->place, {{"code", launch->code}, {"sure", launch->sure}});
+  return PlaceJson(launch->place, {{"code", launch->code},
+                                   {"sure", launch->sure},
+                                   {"in_traceback", launch->in_traceback},
+                                   {"note", launch->note}});
 }
 
 ReportJson SampleJson(const std::optional<ReportedSample>& sample) {
@@ -65,20 +70,17 @@ ReportJson SampleJson(const std::optional<ReportedSample>& sample) {
 
 ReportJson NanOriginJson(const std::optional<NanOrigin>& origin) {
   if (!origin) return {};
-  const auto text = [](const std::string& it) {
-    return it.empty() ? ReportJson() : ReportJson(it);
-  };
   return PlaceJson(origin->place, {{"code", origin->code},
                                    {"phase", NameOf(origin->phase)},
-                                   {"op", text(origin->op)},
-                                   {"module", text(origin->module)},
+                                   {"op", TextOrNull(origin->op)},
+                                   {"module", TextOrNull(origin->module)},
                                    {"step", ValueOrNull(origin->step)},
                                    {"rank", ValueOrNull(origin->rank)}});
 }
 
 ReportJson FactorJson(const RankingFactor& factor) {
   return {{"clue", factor.clue},
-          {"feature", factor.feature.empty() ? ReportJson() : ReportJson(factor.feature)},
+          {"feature", TextOrNull(factor.feature)},
           {"ratio", factor.ratio},
           {"counted", factor.counted}};
 }
@@ -134,6 +136,19 @@ ReportJson OriginJson(const Origin& origin) {
           {"inferred", origin.inferred}};
 }
 
+ReportJson JobJson(const JobFacts& job) {
+  return {{"id", TextOrNull(job.id)},
+          {"name", TextOrNull(job.name)},
+          {"user", TextOrNull(job.user)},
+          {"account", TextOrNull(job.account)},
+          {"partition", TextOrNull(job.partition)},
+          {"nodes", TextOrNull(job.nodes)},
+          {"gpus", ValueOrNull(job.gpus)},
+          {"elapsed_seconds", ValueOrNull(job.elapsed_seconds)},
+          {"ended_at", ValueOrNull(job.ended_at)},
+          {"state", TextOrNull(job.state)}};
+}
+
 ReportJson FrameJson(const ReportedFrame& frame) {
   return {{"file", frame.file}, {"line", frame.line},       {"function", frame.function},
           {"code", frame.code}, {"library", frame.library}, {"log_line", frame.log_line}};
@@ -156,7 +171,8 @@ ReportJson EventJson(const StoryEvent& event) {
           {"time", event.time},
           {"count", event.count},
           {"ranks", event.ranks},
-          {"evidence", EvidenceJson(event.evidence)}};
+          {"evidence", EvidenceJson(event.evidence)},
+          {"routine", event.routine}};
 }
 
 ReportJson InputJson(const InputSummary& input) {
@@ -189,8 +205,11 @@ std::string RenderJson(const Report& report) {
       {"failure", NameOf(report.failure)},
       {"fault", report.fault},
       {"headline", report.headline},
+      {"what_failed", report.what_failed},
       {"in_doubt", report.in_doubt},
       {"fingerprint", report.fingerprint},
+      {"job", report.job ? JobJson(*report.job) : ReportJson()},
+      {"private", report.is_private},
       {"origin", report.origin ? OriginJson(*report.origin) : ReportJson()},
       {"assertion_lines", report.assertion_lines},
       {"limits_hit", report.limits_hit},
@@ -208,6 +227,7 @@ std::string RenderJson(const Report& report) {
       {"when",
        {{"phase", NameOf(report.when.phase)},
         {"step", ValueOrNull(report.when.step)},
+        {"step_failed", report.when.step_failed},
         {"epoch", ValueOrNull(report.when.epoch)}}},
       {"ranks",
        {{"world_size", report.ranks.world_size},

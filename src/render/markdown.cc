@@ -34,6 +34,7 @@ std::string MarkdownContext(const Report& report) {
   const auto add = [&](std::string_view label, const std::string& markdown) {
     if (!markdown.empty()) list += fmt::format("- **{}:** {}\n", label, markdown);
   };
+  add("Job", MarkdownProse(JobText(report)));
   add("Origin", MarkdownProse(OriginBeyondHeadline(report)));
   if (const Launch* launch = ProjectLaunchOf(report)) {
     add(launch->sure ? "Launched at" : "Probably launched at",

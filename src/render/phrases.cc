@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/duration.h"
 #include "base/number_set.h"
 #include "base/text.h"
 
@@ -149,6 +150,38 @@ std::string OriginBeyondHeadline(const Report& report) {
   if (origin.inferred) parts.pop_back();
   if (origin.host) parts[origin.rank ? 1 : 0].insert(0, "host ");
   return fmt::format("{}{}", fmt::join(parts, ", "), origin.inferred ? " (inferred)" : "");
+}
+
+std::string JobName(const JobFacts& job) {
+  if (job.id.empty() || job.name.empty()) return job.id + job.name;
+  return fmt::format("{} ({})", job.id, job.name);
+}
+
+std::string JobDetails(const JobFacts& job) {
+  constexpr size_t kLongestNodes = 80;
+  std::vector<std::string> parts;
+  const auto add = [&](std::string_view lead, const std::string& text) {
+    if (!text.empty()) parts.push_back(fmt::format("{}{}", lead, text));
+  };
+  add("user ", job.user);
+  add("account ", job.account);
+  add("partition ", job.partition);
+  std::string held = job.gpus ? Counted(*job.gpus, "GPU") + " " : "";
+  if (!job.nodes.empty() && !job.name.ends_with(" on " + job.nodes))
+    held += "on " + Abbreviate(job.nodes, kLongestNodes);
+  add("", std::string(TrimRight(held)));
+  const std::string elapsed =
+      job.elapsed_seconds ? "after " + DurationText(std::chrono::seconds(*job.elapsed_seconds))
+                          : "";
+  add("", std::string(Trim(job.state + " " + elapsed)));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string JobText(const Report& report) {
+  if (!report.job) return "";
+  const std::string name = JobName(*report.job);
+  const std::string details = JobDetails(*report.job);
+  return name.empty() || details.empty() ? name + details : name + ": " + details;
 }
 
 std::string FramePlaceText(const ReportedFrame& frame) {

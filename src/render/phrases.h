@@ -63,6 +63,15 @@ std::string AssertTally(const Report& report, const ReportedAssert& assertion);
 // "rank 3, host node7, GPU 1 (inferred)"; empty where the headline says it all.
 std::string OriginBeyondHeadline(const Report& report);
 
+// "48213 (train)", less what is unknown.
+std::string JobName(const JobFacts& job);
+
+// "user ada, account vision, partition gpu, 16 GPUs on gpu[1-2], FAILED after 1h 2m"
+std::string JobDetails(const JobFacts& job);
+
+// Both of these, or nothing if the report knows no job.
+std::string JobText(const Report& report);
+
 // "model.py:57 in forward"
 std::string FramePlaceText(const ReportedFrame& frame);
 

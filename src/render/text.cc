@@ -134,6 +134,7 @@ class TextPage {
 
   void PutContext() {
     Paragraph();
+    Put("Job        ", JobText(report_));
     Put("Origin     ", OriginBeyondHeadline(report_));
     const Launch* launch = ProjectLaunchOf(report_);
     if (launch != nullptr) {

@@ -1,6 +1,7 @@
 #include "run/analysis_process.h"
 
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -31,7 +32,7 @@ bool ReceiveMessage(int socket, Message& message) {
   return recv(socket, &message, sizeof message, 0) == sizeof message;
 }
 
-[[noreturn]] void ServeAnalysis(int log, int control,
+[[noreturn]] void ServeAnalysis(int log, int control, SharedSigns& signs,
                                 const std::function<void(const RelayLink&)>& analyze) {
   prctl(PR_SET_NAME, "cudawhy-analyze");
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -39,7 +40,7 @@ bool ReceiveMessage(int socket, Message& message) {
   SilenceDescriptor(STDIN_FILENO);
   SilenceDescriptor(STDOUT_FILENO);
   try {
-    analyze(RelayLink(log, control));
+    analyze(RelayLink(log, control, signs));
     SendMessage(control, AnalysisMessage{.last = true});
   } catch (const std::exception& error) {
     Complain(error.what());
@@ -48,6 +49,15 @@ bool ReceiveMessage(int socket, Message& message) {
 }
 
 }  // namespace
+
+bool RelayLink::AwaitLog(Deadline deadline) const {
+  return AwaitDescriptor(log_, POLLIN, deadline);
+}
+
+void RelayLink::StopJob() const {
+  signs_->stop_wanted = true;
+  kill(getppid(), SIGCHLD);  // It wakes the relay, and is the one signal that is not forwarded.
+}
 
 size_t RelayLink::ReadLog(std::span<char> space) const {
   const ssize_t count = read(log_, space.data(), space.size());
@@ -65,13 +75,18 @@ void RelayLink::SendVerdict(bool retry_is_useless, std::chrono::milliseconds del
 }
 
 AnalysisProcess::AnalysisProcess(const std::function<void(const RelayLink&)>& analyze) {
+  void* page =
+      mmap(nullptr, sizeof(SharedSigns), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  CheckedCall(page == MAP_FAILED ? -1 : 0, "mmap");
+  signs_ = new (page) SharedSigns;
   PipeEnds log = OpenPipe();
   std::array<int, 2> ends{};
   CheckedCall(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   control_ = Descriptor(ends[0]);
   const Descriptor far_end(ends[1]);
   feed_ = LogFeed(std::move(log.writer));
-  if (CheckedCall(fork(), "fork") == 0) ServeAnalysis(log.reader.Get(), far_end.Get(), analyze);
+  if (CheckedCall(fork(), "fork") == 0)
+    ServeAnalysis(log.reader.Get(), far_end.Get(), *signs_, analyze);
 }
 
 AnalysisResult AnalysisProcess::Finish(JobEnding ending) {

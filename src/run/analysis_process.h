@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -18,11 +19,21 @@
 
 namespace cudawhy {
 
+// In memory that both processes share, so that neither can be kept waiting by the other.
+struct SharedSigns {
+  std::atomic<int64_t> printed_bytes{0};  // The log lacks a line until that has ended.
+  std::atomic<bool> stop_wanted{false};
+};
+
 // The analysis process's side. Call the methods in this order.
 class RelayLink {
  public:
-  RelayLink(int log, int control) : log_(log), control_(control) {}
+  RelayLink(int log, int control, SharedSigns& signs)
+      : log_(log), control_(control), signs_(&signs) {}
 
+  [[nodiscard]] bool AwaitLog(Deadline deadline) const;  // Whether ReadLog would not block.
+  [[nodiscard]] int64_t PrintedBytes() const { return signs_->printed_bytes; }
+  void StopJob() const;                                       // Returns at once.
   [[nodiscard]] size_t ReadLog(std::span<char> space) const;  // 0 at the log's end.
   [[nodiscard]] JobEnding ReadEnding() const;
   // The relay then waits `delivery_time` more for the process to end.
@@ -31,6 +42,7 @@ class RelayLink {
  private:
   int log_;
   int control_;
+  SharedSigns* signs_;
 };
 
 struct AnalysisResult {
@@ -46,6 +58,7 @@ class AnalysisProcess {
   explicit AnalysisProcess(const std::function<void(const RelayLink&)>& analyze);
 
   LogFeed& Feed() { return feed_; }
+  SharedSigns& Signs() { return *signs_; }
 
   // Ends the log and waits for the report to be delivered, but only while there are signs of life.
   AnalysisResult Finish(JobEnding ending);
@@ -53,6 +66,7 @@ class AnalysisProcess {
  private:
   LogFeed feed_;
   Descriptor control_;
+  SharedSigns* signs_ = nullptr;  // They last as long as the process.
 };
 
 }  // namespace cudawhy

@@ -2,10 +2,10 @@
 
 #include <sys/wait.h>
 
-#include <cstdlib>
 #include <ctime>
 #include <fstream>
 
+#include "base/environment.h"
 #include "base/text.h"
 
 namespace cudawhy {
@@ -25,8 +25,8 @@ int64_t ReadOomKills(const std::filesystem::path& path) {
 bool TimeLimitJustPassed() {
   // Slurm checks limits every 30 seconds. Much later, the limit must have been extended.
   constexpr int64_t kLatestSeconds = 180;
-  const char* text = std::getenv("SLURM_JOB_END_TIME");
-  const int64_t late = std::time(nullptr) - ParseInteger(text == nullptr ? "" : text).value_or(0);
+  const int64_t late =
+      std::time(nullptr) - ParseInteger(Variable("SLURM_JOB_END_TIME")).value_or(0);
   return late >= 0 && late <= kLatestSeconds;
 }
 
@@ -37,14 +37,24 @@ ProcessExit ExitOf(int wait_status) {
                                   : ProcessExit{.status = WEXITSTATUS(wait_status)};
 }
 
-JobState StateOf(const JobEnding& ending) {
-  JobState state{.stage = JobStage::kFailed, .exit = ExitOf(ending.wait_status)};
+void AddEnding(const JobEnding& ending, JobState& state) {
+  state.stage = JobStage::kFailed;
+  state.exit = ExitOf(ending.wait_status);
+  state.facts.state = "FAILED";
   if (ending.oom_killed) {
     state.stopped_by = StopReason::kMemoryLimit;
+    state.facts.state = "OUT_OF_MEMORY";
   } else if (TimeLimitJustPassed()) {
     state.stopped_by = StopReason::kTimeLimit;
+    state.facts.state = "TIMEOUT";
   }
-  return state;
+}
+
+void AddStall(const Stall& stall, JobState& state) {
+  state.stage = JobStage::kFailed;
+  state.stopped_by = StopReason::kStall;
+  state.stall = stall;
+  state.facts.state = kStalledState;
 }
 
 int64_t CountOomKills(const std::filesystem::path& root) {

@@ -13,14 +13,17 @@ namespace cudawhy {
 struct JobEnding {
   int wait_status = 0;
   bool oom_killed = false;  // The kernel's out-of-memory killer struck in its control group.
+  bool stopped = false;     // We ended it, after a stall.
   bool wants_report = false;
   int64_t unseen_bytes = 0;  // Output that the analysis was too slow to be given.
 };
 
 ProcessExit ExitOf(int wait_status);
 
-// The state of a job that has just failed. Call it at once: it looks at the clock.
-JobState StateOf(const JobEnding& ending);
+// For a job that has just failed. Call it at once: it looks at the clock.
+void AddEnding(const JobEnding& ending, JobState& state);
+
+void AddStall(const Stall& stall, JobState& state);
 
 // Processes killed so far for lack of memory in our control group (v1 or v2); 0 if unknown.
 int64_t CountOomKills(const std::filesystem::path& root = "/");

@@ -17,6 +17,14 @@ std::string LineMerger::Add(size_t stream, std::string_view bytes) {
     Release(stream, log);
   }
   held += bytes.substr(ready);
+  // A bar's earlier drawings go at once, since they show a watcher that the job makes progress.
+  const size_t last = bytes.substr(ready).rfind('\r');
+  if (last != std::string_view::npos && unfinished_.value_or(stream) == stream) {
+    const std::string latest(bytes.substr(ready + last));
+    held.resize(held.size() - latest.size());
+    Release(stream, log);
+    held = latest;
+  }
   return log;
 }
 

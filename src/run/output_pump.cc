@@ -16,7 +16,8 @@ bool AllFinished(const std::vector<OutputChannel>& channels) {
 
 }  // namespace
 
-void PumpOutput(std::vector<OutputChannel>& channels, LogFeed& feed, int job_ended) {
+void PumpOutput(std::vector<OutputChannel>& channels, LogFeed& feed,
+                std::atomic<int64_t>& printed_bytes, int job_ended) {
   LineMerger merger;
   std::optional<Deadline> stragglers_until;
   std::vector<pollfd> awaited;
@@ -36,7 +37,10 @@ void PumpOutput(std::vector<OutputChannel>& channels, LogFeed& feed, int job_end
 
     // Where both have output, stdout is taken first: what led to an error was printed before it.
     for (size_t i = 0; i < channels.size(); ++i) {
-      if (awaited[i].revents != 0) feed.Push(merger.Add(i, channels[i].Step()));
+      if (awaited[i].revents == 0) continue;
+      const std::string_view bytes = channels[i].Step();
+      printed_bytes += std::ssize(bytes);
+      feed.Push(merger.Add(i, bytes));
     }
     if (awaited[channels.size()].revents != 0) feed.Step();
     if (awaited.back().revents != 0) {

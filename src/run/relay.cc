@@ -13,6 +13,7 @@
 
 #include "run/job_ending.h"
 #include "run/output_pump.h"
+#include "run/process_tree.h"
 #include "run/signal_witness.h"
 
 namespace cudawhy {
@@ -20,6 +21,10 @@ namespace {
 
 // How long SIGTERM or SIGHUP leaves for the report once the job is gone.
 constexpr std::chrono::seconds kFarewellTime(5);
+
+// How long a job that we stop has to save its work. Slurm and Kubernetes allow as much by default.
+constexpr std::chrono::seconds kStopGraceTime(30);
+constexpr std::chrono::milliseconds kStopPollTime(200);
 
 bool IsPending(int signal_number) {
   sigset_t pending;
@@ -35,7 +40,11 @@ class Relay {
         signals_(CheckedCall(signalfd(-1, &launch.BlockedSignals(), SFD_CLOEXEC), "signalfd")) {}
 
   // Throws std::system_error only before the job has started.
-  void Start(JobLaunch& launch, const std::shared_ptr<Relay>& self) {
+  void Start(JobLaunch& launch, bool may_stop, const std::shared_ptr<Relay>& self) {
+    if (may_stop) {
+      prctl(PR_SET_CHILD_SUBREAPER, 1);
+      bystanders_ = OwnDescendants({});
+    }
     std::thread([self] { self->MoveOutput(); }).detach();
     job_ = CheckedCall(fork(), "fork");
     if (job_ == 0) {
@@ -47,11 +56,18 @@ class Relay {
   }
 
   RelayResult Wait() {
-    while (!ReapJob()) Forward(NextSignal());
+    bool stopped = false;
+    while (!ReapJob()) {
+      if (analysis_.Signs().stop_wanted && !std::exchange(stopped, true)) {
+        StopJob();
+      } else {
+        Forward(NextSignal());
+      }
+    }
     const bool oom_killed = CountOomKills() > oom_kills_before_;
     {
       const std::scoped_lock lock(mutex_);
-      ending_ = {.wait_status = wait_status_, .oom_killed = oom_killed};
+      ending_ = {.wait_status = wait_status_, .oom_killed = oom_killed, .stopped = stopped};
     }
     WriteFully(job_ended_.writer.Get(), "e");
     const bool finished = AwaitReport();
@@ -60,7 +76,7 @@ class Relay {
       for (OutputChannel& channel : channels_) channel.HandOverToCopier();
     }
     // A job that was told to stop may well succeed elsewhere, whatever its log holds.
-    return {wait_status_, retry_is_useless_ && !told_to_stop_};
+    return {wait_status_, retry_is_useless_ && !told_to_stop_, stopped};
   }
 
  private:
@@ -79,6 +95,20 @@ class Relay {
       return true;
     }
     return false;
+  }
+
+  // Every process is told, since a shell passes no signal on, and one rank may outlive its
+  // launcher.
+  void StopJob() {
+    for (const pid_t pid : OwnDescendants(bystanders_)) kill(pid, SIGTERM);
+    const Deadline deadline = DeadlineIn(kStopGraceTime);
+    while (!OwnDescendants(bystanders_).empty() && std::chrono::steady_clock::now() < deadline) {
+      if (!AwaitDescriptor(signals_.Get(), POLLIN, DeadlineIn(kStopPollTime))) continue;
+      const int signal_number = NextSignal();
+      if (signal_number == SIGTERM) told_to_stop_ = true;
+      if (signal_number == SIGTERM || signal_number == SIGINT) break;
+    }
+    for (const pid_t pid : OwnDescendants(bystanders_)) kill(pid, SIGKILL);
   }
 
   void Forward(int signal_number) {
@@ -116,13 +146,14 @@ class Relay {
   }
 
   void MoveOutput() {
-    PumpOutput(channels_, analysis_.Feed(), job_ended_.reader.Get());
+    PumpOutput(channels_, analysis_.Feed(), analysis_.Signs().printed_bytes,
+               job_ended_.reader.Get());
     std::unique_lock lock(mutex_);
     JobEnding ending = ending_;
     lock.unlock();
     const bool ended_by_reader = FatalSignal(ExitOf(ending.wait_status)) == SIGPIPE &&
                                  std::ranges::any_of(channels_, &OutputChannel::ReaderLeft);
-    ending.wants_report = ending.wait_status != 0 && !ended_by_reader;
+    ending.wants_report = (ending.wait_status != 0 && !ended_by_reader) || ending.stopped;
     const AnalysisResult result = analysis_.Finish(ending);
     if (!result.problem.empty()) Complain(result.problem);
     for (const OutputChannel& channel : channels_) {
@@ -142,6 +173,7 @@ class Relay {
   PipeEnds all_done_ = OpenPipe();
   int64_t oom_kills_before_ = CountOomKills();
   pid_t job_ = -1;
+  std::vector<pid_t> bystanders_;  // Our helpers, and what the shell that became us had started.
   int wait_status_ = 0;
   bool told_to_stop_ = false;
 
@@ -152,11 +184,12 @@ class Relay {
 
 }  // namespace
 
-RelayResult RelayJob(JobLaunch launch, const std::function<void(const RelayLink&)>& analyze) {
+RelayResult RelayJob(JobLaunch launch, bool may_stop,
+                     const std::function<void(const RelayLink&)>& analyze) {
   std::shared_ptr<Relay> relay;
   try {
     relay = std::make_shared<Relay>(launch, analyze);
-    relay->Start(launch, relay);
+    relay->Start(launch, may_stop, relay);
   } catch (const std::exception& error) {
     Complain(std::string("running the job without analysis: ") + error.what());
     launch.Exec();

@@ -1,10 +1,12 @@
 #include "slurm/slurm_explain.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
+#include <map>
+#include <set>
 
 #include "base/number_set.h"
 #include "base/text.h"
@@ -18,44 +20,100 @@ constexpr std::chrono::seconds kQuietLogWait(10);  // See AwaitQuietLogs.
 constexpr int64_t kClockSlackSeconds = 600;        // A file server's clock is not the controller's.
 constexpr size_t kMostOtherFailuresNamed = 3;
 
+constexpr size_t kMostStepLogs = 4096;
+constexpr size_t kMostUnreadNamed = 3;
+
 bool HasOwnLogs(const SlurmJob& job) {
-  return job.batch && (!job.nodes.empty() || job.restarts > 0);
+  return job.batch && (!job.nodes.empty() || job.restarts > 0 || job.Requeued());
 }
 
 void AwaitLogsOf(const std::vector<SlurmJob>& jobs) {
   std::vector<std::string> paths;
   std::vector<std::string> unused_notes;
+  LogSearch no_search("");
   for (const SlurmJob& job : jobs) {
-    if (!job.Failed() || !job.paths_known || !HasOwnLogs(job)) continue;
-    for (std::string& path : FindJobLogs(job, unused_notes)) paths.push_back(std::move(path));
+    if (!(job.Failed() || job.Requeued()) || !job.paths_known || !HasOwnLogs(job)) continue;
+    for (std::string& path : FindJobLogs(job, no_search, unused_notes))
+      paths.push_back(std::move(path));
   }
   AwaitQuietLogs(paths, DeadlineIn(kQuietLogWait));
 }
 
-void FeedJobLog(const std::string& path, const SlurmJob& slurm, Job& job) {
-  std::vector<std::string>& warnings = job.Remarks().warnings;
-  const OpenLog log = OpenJobLog(path, slurm);
-  if (!log.file.IsOpen()) {
-    warnings.push_back(log.problem);
-    return;
+// Gives a job its logs, each file once, and warns of those that cannot be read.
+class LogFeeder {
+ public:
+  LogFeeder(const SlurmJob& slurm, Job& job) : slurm_(slurm), job_(job) {
+    for (const FileDigest& named : job.Digested().files) IsNew(named.name);
   }
-  // Jobs that share a fixed file name write over each other's logs.
-  if (slurm.Failed() && log.modified < slurm.start_time - kClockSlackSeconds) {
-    warnings.push_back(Printable(path) + " was not read: it is older than the job.");
-    return;
+
+  // Returns whether it was read. What was only found by its name may well be an older job's.
+  bool Feed(const std::string& path, InputKind kind) {
+    if (!IsNew(path)) return false;
+    const OpenLog log = OpenJobLog(path, slurm_);
+    if (!log.file.IsOpen()) return Refuse(log.problem);
+    // Jobs that share a fixed file name write over each other's logs.
+    const bool found = kind == InputKind::kFound;
+    if ((found || slurm_.Failed()) && log.modified < slurm_.start_time - kClockSlackSeconds)
+      return !found && Refuse(Printable(path) + " was not read: it is older than the job.");
+    if (slurm_.Failed() && slurm_.end_time > 0 &&
+        log.modified > slurm_.end_time + kClockSlackSeconds) {
+      Warn(Printable(path) + " changed after the job ended, and may be another job's.");
+    }
+    job_.BeginInput(path, kind);
+    for (auto left = static_cast<size_t>(log.size); left > 0 && !job_.Skipping();) {
+      const std::span<char> space = job_.Space();
+      const ssize_t count = read(log.file.Get(), space.data(), std::min(left, space.size()));
+      if (count < 0) job_.CutShort("reading stopped early: " + ErrorText(errno));
+      if (count <= 0) break;
+      job_.Commit(static_cast<size_t>(count));
+      left -= static_cast<size_t>(count);
+    }
+    return true;
   }
-  if (slurm.Failed() && slurm.end_time > 0 && log.modified > slurm.end_time + kClockSlackSeconds) {
-    warnings.push_back(Printable(path) + " changed after the job ended, and may be another job's.");
+
+  [[nodiscard]] bool RefusedAny() const { return refused_any_; }
+
+ private:
+  bool IsNew(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) != 0 || seen_.emplace(status.st_dev, status.st_ino).second;
   }
-  job.BeginInput(path, InputKind::kJobOutput);
-  for (auto left = static_cast<size_t>(log.size); left > 0;) {
-    const std::span<char> space = job.Space();
-    const ssize_t count = read(log.file.Get(), space.data(), std::min(left, space.size()));
-    if (count < 0) job.CutShort("reading stopped early: " + ErrorText(errno));
-    if (count <= 0) break;
-    job.Commit(static_cast<size_t>(count));
-    left -= static_cast<size_t>(count);
+
+  void Warn(std::string warning) {
+    std::vector<std::string>& warnings = job_.Remarks().warnings;
+    if (++warned_ <= kMostUnreadNamed) warnings.push_back(std::move(warning));
+    if (warned_ == kMostUnreadNamed + 1) warnings.emplace_back("More logs had such trouble.");
   }
+
+  bool Refuse(std::string why) {
+    refused_any_ = true;
+    Warn(std::move(why));
+    return false;
+  }
+
+  const SlurmJob& slurm_;
+  Job& job_;
+  std::set<std::pair<dev_t, ino_t>> seen_;
+  size_t warned_ = 0;
+  bool refused_any_ = false;
+};
+
+// Other logs may only repeat the script's, so they are not read where that shows a crash itself.
+bool ShowsCrash(const Report& report) {
+  return (report.traceback || !report.asserts.empty()) &&
+         report.failure != FailureKind::kCollective && report.failure != FailureKind::kKilled;
+}
+
+void FeedStepLogs(const SlurmJob& slurm, LogSearch& search, LogFeeder& feeder, Job& job) {
+  DoorRemarks& remarks = job.Remarks();
+  std::vector<std::string> paths = FindStepLogs(slurm, search, remarks.notes);
+  if (paths.size() > kMostStepLogs) {
+    remarks.limits_hit.push_back("Only " + WithThousands(kMostStepLogs) + " of the " +
+                                 Counted(std::ssize(paths), "log") + " of its steps were read.");
+    paths.resize(kMostStepLogs);
+  }
+  std::erase_if(paths, [&](const auto& path) { return !feeder.Feed(path, InputKind::kFound); });
+  if (!paths.empty()) remarks.notes.push_back("Also read " + ListLogs(paths) + ".");
 }
 
 // Its project is its working folder. Of someone else's job, only what they own there is read.
@@ -72,7 +130,7 @@ JobOptions WithProjectOf(const SlurmJob& slurm, JobOptions options) {
 SlurmVerdict VerdictOn(const SlurmJob& slurm, Job& job) {
   Report report = job.Explain();
   const bool failed = slurm.Failed() || report.Failed();
-  return {std::move(report), {slurm.name, slurm.Label()}, failed};
+  return {std::move(report), failed};
 }
 
 // The tasks of an array that failed in one way.
@@ -101,16 +159,19 @@ std::vector<std::string> NotesOnOtherGroups(const std::vector<TaskGroup>& groups
 }  // namespace
 
 SlurmVerdict SlurmExplainer::ExplainJob(const SlurmJob& job,
-                                        const std::vector<std::string>& more_logs) const {
+                                        const std::vector<std::string>& more_logs,
+                                        const DoorRemarks& remarks) const {
   AwaitLogsOf({job});
-  Job assembled = Assemble(job, more_logs);
+  LogSearch search(job.work_dir);
+  Job assembled = Assemble(job, search, remarks, more_logs);
   return VerdictOn(job, assembled);
 }
 
-Job SlurmExplainer::Assemble(const SlurmJob& slurm,
+Job SlurmExplainer::Assemble(const SlurmJob& slurm, LogSearch& search, const DoorRemarks& remarks,
                              const std::vector<std::string>& more_logs) const {
   Job job(*patterns_, WithProjectOf(slurm, options_));
-  const JobState state = slurm.State();
+  job.Remarks() = remarks;
+  JobState state = slurm.State();
   job.SetState(state);
   if (!more_logs.empty()) ReadInputs(more_logs, job);
   std::vector<std::string>& notes = job.Remarks().notes;
@@ -122,21 +183,25 @@ Job SlurmExplainer::Assemble(const SlurmJob& slurm,
     }
     return job;
   }
-  std::vector<std::string> paths = FindJobLogs(slurm, notes);
-  for (const FileDigest& named : job.Digested().files) {
-    std::erase_if(paths, [&](const std::string& path) {
-      std::error_code error;
-      return std::filesystem::equivalent(named.name, path, error);
-    });
-  }
+  LogFeeder feeder(slurm, job);
   // Stderr comes last, so the job's last line is stderr's unless that is empty.
-  for (const std::string& path : paths) FeedJobLog(path, slurm, job);
-  if (state.stage == JobStage::kUnfinished)
+  for (const std::string& path : FindJobLogs(slurm, search, notes))
+    feeder.Feed(path, InputKind::kJobOutput);
+  const bool healthy = state.stage == JobStage::kCompleted && slurm.worst_step == ProcessExit{};
+  if (!healthy && more_logs.empty() && !ShowsCrash(job.ExplainLogAlone()))
+    FeedStepLogs(slurm, search, feeder, job);
+  state.log_unread = feeder.RefusedAny();
+  job.SetState(state);
+  if (slurm.Requeued()) {
+    notes.emplace_back("The job was requeued: this covers the run that ended then.");
+  } else if (state.stage == JobStage::kUnfinished) {
     notes.push_back("The job is " + Printable(slurm.state) + ": this covers its log so far.");
+  }
   return job;
 }
 
-SlurmVerdict SlurmExplainer::ExplainArray(const std::vector<SlurmJob>& tasks) const {
+SlurmVerdict SlurmExplainer::ExplainArray(const std::vector<SlurmJob>& tasks,
+                                          const DoorRemarks& given) const {
   const std::string array_id = std::to_string(tasks.front().array_id);
   std::vector<SlurmJob> failed;
   std::ranges::copy_if(tasks, std::back_inserter(failed), &SlurmJob::Failed);
@@ -147,9 +212,11 @@ SlurmVerdict SlurmExplainer::ExplainArray(const std::vector<SlurmJob>& tasks) co
   tally += std::ssize(failed) + completed < std::ssize(tasks) ? "; others have not ended." : ".";
   if (failed.empty()) {
     Job job(*patterns_, options_);
-    job.SetState({.stage = JobStage::kNoTaskFailed, .slurm_id = array_id});
+    const SlurmJob& task = tasks.front();
+    job.SetState({.stage = JobStage::kNoTaskFailed,
+                  .facts = {array_id, task.name, task.user, task.account, task.partition}});
     job.Remarks().notes = {tally};
-    return {job.Explain(), {tasks.front().name, array_id}, false};
+    return {job.Explain(), false};
   }
 
   // People cancel the rest of an array because of the tasks that failed by themselves.
@@ -159,8 +226,10 @@ SlurmVerdict SlurmExplainer::ExplainArray(const std::vector<SlurmJob>& tasks) co
   if (capped) failed.resize(kMostTasksExplained);
   AwaitLogsOf(failed);
   std::vector<TaskGroup> groups;
+  std::map<std::string, LogSearch> searches;
   for (const SlurmJob& task : failed) {
-    Job job = Assemble(task, {});
+    Job job =
+        Assemble(task, searches.try_emplace(task.work_dir, task.work_dir).first->second, given, {});
     Report report = job.ExplainLogAlone();
     auto group = std::ranges::find_if(
         groups, [&](const TaskGroup& one) { return one.report.fingerprint == report.fingerprint; });
@@ -194,6 +263,7 @@ SlurmVerdict SlurmExplainer::ExplainLogs(const std::string& job_id,
                                          const std::vector<std::string>& logs,
                                          const std::vector<std::string>& notes) const {
   Job job(*patterns_, options_);
+  job.SetState({.facts = {.id = job_id}});
   ReadInputs(logs, job);
   std::vector<std::string>& all_notes = job.Remarks().notes;
   all_notes = {"Slurm could not say how job " + job_id +
@@ -201,7 +271,7 @@ SlurmVerdict SlurmExplainer::ExplainLogs(const std::string& job_id,
   all_notes.insert(all_notes.end(), notes.begin(), notes.end());
   Report report = job.Explain();
   const bool failed = report.Failed();
-  return {std::move(report), {"", job_id}, failed};
+  return {std::move(report), failed};
 }
 
 }  // namespace cudawhy

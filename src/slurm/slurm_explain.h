@@ -5,7 +5,7 @@
 
 #include "diagnose/report.h"
 #include "job/job.h"
-#include "notify/notify.h"
+#include "slurm/log_search.h"
 #include "slurm/slurm_job.h"
 
 namespace cudawhy {
@@ -14,7 +14,6 @@ constexpr size_t kMostTasksExplained = 50;
 
 struct SlurmVerdict {
   Report report;
-  JobLabel label;
   bool failed = false;  // By Slurm's word; by the log's only where Slurm has none.
 };
 
@@ -27,10 +26,12 @@ class SlurmExplainer {
 
   // `more_logs` are read too, with the caller's rights; one that is unreadable throws UserError.
   [[nodiscard]] SlurmVerdict ExplainJob(const SlurmJob& job,
-                                        const std::vector<std::string>& more_logs = {}) const;
+                                        const std::vector<std::string>& more_logs = {},
+                                        const DoorRemarks& remarks = {}) const;
 
   // The report on the commonest failure among an array's tasks, with notes on the rest.
-  [[nodiscard]] SlurmVerdict ExplainArray(const std::vector<SlurmJob>& tasks) const;
+  [[nodiscard]] SlurmVerdict ExplainArray(const std::vector<SlurmJob>& tasks,
+                                          const DoorRemarks& given = {}) const;
 
   // For a job that Slurm has forgotten. `notes` say how its logs were found. Throws UserError.
   [[nodiscard]] SlurmVerdict ExplainLogs(const std::string& job_id,
@@ -39,7 +40,7 @@ class SlurmExplainer {
 
  private:
   // Reads logs that have stopped growing.
-  [[nodiscard]] Job Assemble(const SlurmJob& slurm,
+  [[nodiscard]] Job Assemble(const SlurmJob& slurm, LogSearch& search, const DoorRemarks& remarks,
                              const std::vector<std::string>& more_logs) const;
 
   const PatternSet* patterns_;

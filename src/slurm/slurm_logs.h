@@ -4,27 +4,23 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/descriptor.h"
+#include "slurm/log_search.h"
 #include "slurm/slurm_job.h"
 
 namespace cudawhy {
 
-// The absolute path that sbatch's filename pattern gave for `job`, with `host` for %N.
-std::string ExpandLogPattern(std::string_view pattern, const SlurmJob& job, std::string_view host);
+// The script's, each path once. They need not exist. `search` is of the job's working folder. Adds
+// to `notes` when it has to guess.
+std::vector<std::string> FindJobLogs(const SlurmJob& job, LogSearch& search,
+                                     std::vector<std::string>& notes);
 
-// The .out, .err and .log files in `folder` and two levels below whose names hold `label` as a
-// whole number. Adds to `notes` if it gives up on a huge tree.
-std::vector<std::string> FindLogsByName(const std::string& folder, const std::string& label,
-                                        std::vector<std::string>& notes);
-
-// A note for the report on what FindLogsByName found, which must be something.
-std::string DescribeFoundLogs(const std::vector<std::string>& paths);
-
-// Each path once. They need not exist. Adds to `notes` when it has to guess.
-std::vector<std::string> FindJobLogs(const SlurmJob& job, std::vector<std::string>& notes);
+// What its steps may have written with `srun --output`: the files that fit their patterns, or else
+// those that are named after the job. The script's own may be among them.
+std::vector<std::string> FindStepLogs(const SlurmJob& job, LogSearch& search,
+                                      std::vector<std::string>& notes);
 
 struct OpenLog {
   Descriptor file;  // Not open if there is a problem.

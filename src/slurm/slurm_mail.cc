@@ -1,7 +1,7 @@
 #include "slurm/slurm_mail.h"
 
 #include "base/error.h"
-#include "slurm/isolated.h"
+#include "base/isolated.h"
 #include "slurm/slurm_query.h"
 
 namespace cudawhy {
@@ -14,23 +14,24 @@ bool MayReportFailure(const SlurmVariables& variables) {
           type->second == "Reached time limit");
 }
 
-SlurmVerdict ExplainForMail(SlurmJob job, bool whole_array, const SlurmExplainer& explainer) {
+std::vector<SlurmJob> JobsOfMail(SlurmJob job, bool whole_array) {
   const Deadline deadline = DeadlineIn(kCompletingWait);
   if (!whole_array) {
     AwaitHookJob(job, deadline);
-    return explainer.ExplainJob(job);
+    return {job};
   }
   // The variables describe one task, which may have completed while others failed.
   SlurmAnswer answer = QuerySlurm(std::to_string(job.array_id), deadline);
   if (answer.jobs.empty()) throw UserError(answer.problem);
   // scontrol prints names and comments as they are, so its text cannot be trusted for the owner.
   for (SlurmJob& task : answer.jobs) task.uid = job.uid;
-  return explainer.ExplainArray(answer.jobs);
+  return answer.jobs;
 }
 
 // The subject's addition, a newline and the body; or nothing if the plain mail says it all.
 std::string DiagnoseForMail(const std::string& subject, const SlurmVariables& variables,
-                            const std::function<SlurmExplainer()>& make_explainer) {
+                            const HookSettings& hook,
+                            const std::function<HookExplainer()>& make_explainer) {
   SlurmJob job = JobOfMailProg(variables);
   const bool whole_array = job.array_id != 0 && subject.starts_with("Slurm Array Summary");
   if (!whole_array && job.state == "COMPLETED") {
@@ -39,18 +40,19 @@ std::string DiagnoseForMail(const std::string& subject, const SlurmVariables& va
     return "\nThe script completed, but one of its steps failed. For more: cudawhy slurm " +
            job.Label() + "\n";
   }
-  const SlurmVerdict verdict = ExplainForMail(job, whole_array, make_explainer());
+  const SlurmVerdict verdict = make_explainer().Explain(JobsOfMail(job, whole_array), whole_array,
+                                                        hook.read_as_owner, kMailAnalysisLimit);
   if (!verdict.failed) return "";
-  return ": " + verdict.report.headline + "\n" + MailBody(verdict.report, verdict.label);
+  return ": " + verdict.report.headline + "\n" + NoticeOf(verdict.report).text;
 }
 
 }  // namespace
 
-Mail ComposeSlurmMail(Mail plain, const SlurmVariables& variables,
-                      const std::function<SlurmExplainer()>& make_explainer) {
+Mail ComposeSlurmMail(Mail plain, const SlurmVariables& variables, const HookSettings& hook,
+                      const std::function<HookExplainer()>& make_explainer) {
   if (!MayReportFailure(variables)) return plain;
   const IsolatedResult result =
-      RunIsolated([&] { return DiagnoseForMail(plain.subject, variables, make_explainer); },
+      RunIsolated([&] { return DiagnoseForMail(plain.subject, variables, hook, make_explainer); },
                   kMailAnalysisLimit);
   if (!result.ok) {
     plain.body = "cudawhy could not explain this job: " + result.text + "\n";

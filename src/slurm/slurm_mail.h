@@ -4,8 +4,8 @@
 #include <string>
 
 #include "notify/notify.h"
-#include "slurm/slurm_explain.h"
-#include "slurm/slurm_job.h"
+#include "slurm/as_owner.h"
+#include "slurm/slurm_forms.h"
 
 namespace cudawhy {
 
@@ -15,8 +15,9 @@ constexpr std::chrono::seconds kMailSendLimit(30);
 
 // The mail for one call of MailProg: `plain`, with the diagnosis in its subject and body if the job
 // failed. The analysis, `make_explainer` included, runs in another process; if it fails, the result
-// is `plain` with one line that says why.
-Mail ComposeSlurmMail(Mail plain, const SlurmVariables& variables,
-                      const std::function<SlurmExplainer()>& make_explainer);
+// is `plain` with one line that says why. The owner chose the recipients, so a private log is
+// quoted.
+Mail ComposeSlurmMail(Mail plain, const SlurmVariables& variables, const HookSettings& hook,
+                      const std::function<HookExplainer()>& make_explainer);
 
 }  // namespace cudawhy

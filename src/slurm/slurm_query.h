@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/descriptor.h"
+#include "base/deadline.h"
+#include "base/isolated.h"
 #include "slurm/slurm_job.h"
 
 namespace cudawhy {
@@ -15,12 +16,16 @@ namespace cudawhy {
 constexpr std::chrono::seconds kCompletingWait(45);
 
 struct SlurmAnswer {
-  std::vector<SlurmJob> jobs;  // One job, or an array's tasks in order.
-  std::string problem;         // Why there are none.
+  std::vector<SlurmJob> jobs;          // One job, or an array's tasks in order.
+  std::string problem;                 // Why there are none.
+  std::vector<SlurmJob> earlier_runs;  // Of one job that was requeued, where accounting has them.
 };
 
+IsolatedResult RunSlurmCommand(std::vector<std::string> words);
+
 // Asks the controller, and the accounting database for what the controller has forgotten. Waits
-// until `deadline` for jobs that are COMPLETING.
+// until `deadline` for jobs that are COMPLETING. A job that waits to run again is given as the run
+// that it had.
 SlurmAnswer QuerySlurm(const std::string& job_id, Deadline deadline);
 
 // For a job that a hook was told of: waits in the same way, and adds what hooks are not told.

@@ -1,42 +1,31 @@
 #include "slurm/slurm_spool.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <ctime>
 #include <fstream>
+#include <thread>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/isolated.h"
+#include "job/stored_report.h"
 #include "render/render.h"
-#include "slurm/isolated.h"
+#include "slurm/cooldown.h"
+#include "slurm/outbox.h"
 #include "slurm/slurm_query.h"
+#include "slurm/spool_files.h"
 
 namespace cudawhy {
 namespace {
 
 constexpr std::chrono::minutes kSpoolJobLimit(10);
+constexpr std::chrono::minutes kOwnerReadingLimit(5);  // Leaves time for a report without it.
+constexpr std::chrono::milliseconds kIdlePause(500);
 constexpr std::string_view kQueueFormat = "cudawhy-queue/1";  // Then NAME and VALUE, ended by NULs.
-
-Descriptor OpenPrivate(const std::filesystem::path& path, int flags) {
-  return Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600));
-}
-
-// A reader sees the whole file or none. Throws UserError.
-void ReplaceFile(const std::filesystem::path& path, std::string_view text) {
-  const std::filesystem::path draft = path.parent_path() / ("." + path.filename().string());
-  const Descriptor file = OpenPrivate(draft, O_TRUNC);
-  if (!file.IsOpen() || !WriteFully(file.Get(), text) || rename(draft.c_str(), path.c_str()) != 0) {
-    const std::string why = ErrorText(errno);
-    unlink(draft.c_str());
-    throw UserError("cannot write " + path.string() + ": " + why);
-  }
-}
 
 SlurmVariables ReadQueueEntry(const std::filesystem::path& entry) {
   std::ifstream file(entry, std::ios::binary);
@@ -51,32 +40,121 @@ SlurmVariables ReadQueueEntry(const std::filesystem::path& entry) {
   return variables;
 }
 
-void LogSpoolProblem(const std::filesystem::path& entry, const std::string& problem) {
-  Complain(entry.filename().string() + ": " + problem);
+// The report as JSON, or nothing if it is no news.
+std::string ExplainQueued(const std::filesystem::path& entry, const HookExplainer& explainer,
+                          bool as_owner) {
+  SlurmJob job = JobOfJobcomp(ReadQueueEntry(entry));
+  // Counted from the job's end, so that the waits of a burst do not add up.
+  const std::chrono::seconds since_end(std::max<int64_t>(0, std::time(nullptr) - job.end_time));
+  AwaitHookJob(job, DeadlineIn(kCompletingWait - since_end));
+  const Report report = explainer.Explain({job}, false, as_owner, kOwnerReadingLimit).report;
+  // Whoever cancelled or requeued a healthy job knows why it ended.
+  const bool meant = job.state == "CANCELLED" || job.Requeued();
+  if (!report.Failed() || (meant && report.failure == FailureKind::kKilled)) return "";
+  return Render(report, Format::kJson);
 }
 
-std::string UtcNow() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(),
-          std::strftime(text.data(), text.size(), "%Y%m%dT%H%M%SZ", gmtime_r(&now, &parts))};
+// It holds the spool's lock for as long as it lives.
+class SpoolWorker {
+ public:
+  SpoolWorker(const std::filesystem::path& folder, const WorkerTools& tools)
+      : folder_(folder),
+        tools_(tools),
+        cooldown_(folder / "cooling"),
+        outbox_(folder / "outbox", tools.patterns) {}
+
+  void WorkUntilIdle() {
+    while (std::filesystem::exists(folder_ / "queue")) {
+      for (const std::filesystem::path& entry : SpoolEntries(folder_ / "queue")) Take(entry);
+      Refresh();
+      if (outbox_.SendOne(settings_, std::time(nullptr))) continue;
+      if (outbox_.Empty() && !cooldown_.HoldsAny()) return;
+      std::this_thread::sleep_for(kIdlePause);
+    }
+  }
+
+ private:
+  // Settings may be mended, and a cool-down may end, at any time.
+  void Refresh() {
+    const std::vector<std::string> told = std::move(settings_.problems);
+    settings_ = GatherHookSettings(tools_.webhooks);
+    if (settings_.problems != told) {
+      for (const std::string& problem : settings_.problems) Complain(UtcNow() + ": " + problem);
+    }
+    for (Post& post : cooldown_.TakeDue(settings_.hook.cooldown, std::time(nullptr))) {
+      const std::string first = post.repeats.jobs.empty() ? "" : post.repeats.jobs.front();
+      outbox_.Add(UtcNow() + "-repeats-" + first, std::move(post));
+    }
+  }
+
+  void Take(const std::filesystem::path& entry) {
+    const std::string name = entry.filename();
+    Refresh();
+    const bool as_owner = settings_.hook.read_as_owner;
+    const IsolatedResult result = RunIsolated(
+        [&] { return ExplainQueued(entry, tools_.make_explainer(), as_owner); }, kSpoolJobLimit);
+    try {
+      if (!result.ok) throw UserError(result.text);
+      if (!result.text.empty()) Publish(name, ParseReport(result.text));
+    } catch (const UserError& error) {
+      Complain(name + ": not explained: " + error.what());
+    }
+    std::filesystem::remove(entry);
+  }
+
+  void Publish(const std::string& name, const Report& report) {
+    try {
+      KeepReport(folder_, report.job.value_or(JobFacts()).id, report);
+    } catch (const UserError& error) {
+      Complain(name + ": " + error.what());
+    }
+    if (settings_.targets.empty() && !settings_.file_unusable) return;
+    if (!PassesFilters(report, settings_.hook)) return;
+    if (std::optional<Post> post = cooldown_.Admit(report, std::time(nullptr)))
+      outbox_.Add(name, std::move(*post));
+  }
+
+  const std::filesystem::path& folder_;
+  const WorkerTools& tools_;
+  NotifySettings settings_;
+  Cooldown cooldown_;
+  Outbox outbox_;
+};
+
+void WorkUnderLock(const std::filesystem::path& folder, const WorkerTools& tools) {
+  // Looking again after letting go of the lock catches a job whose own worker found it taken.
+  do {
+    // Unlike flock's, this lock does not pass to a child that hangs on a dead file server.
+    const Descriptor lock = OpenPrivate(folder / "worker.lock", 0);
+    if (lockf(CheckedCall(lock.Get(), "cannot open worker.lock"), F_TLOCK, 0) != 0) {
+      if (errno == EACCES || errno == EAGAIN) return;
+      CheckedCall(-1, "cannot lock worker.lock");
+    }
+    SpoolWorker(folder, tools).WorkUntilIdle();
+  } while (!SpoolEntries(folder / "queue").empty());
 }
 
 }  // namespace
 
 bool DeservesReport(const SlurmVariables& variables) {
   const SlurmJob job = JobOfJobcomp(variables);
-  if (!job.Failed() || (job.state == "CANCELLED" && job.nodes.empty())) return false;
+  const bool never_ran = job.nodes.empty() && (job.state == "CANCELLED" || job.Requeued());
+  if ((!job.Failed() && !job.Requeued()) || never_ran) return false;
   // Each component of a heterogeneous job is announced, but only the first has the log.
   const auto component = variables.find("HETJOBOFFSET");
   if (component != variables.end() && component->second != "0") return false;
   return job.batch || job.state == "NODE_FAIL";
 }
 
+bool HasWork(const std::filesystem::path& folder) {
+  return std::ranges::any_of(std::array{"queue", "cooling", "outbox"}, [&](const char* part) {
+    return !SpoolEntries(folder / part).empty();
+  });
+}
+
 SlurmSpool::SlurmSpool(const std::filesystem::path& folder)
     : folder_(std::filesystem::absolute(folder)) {
-  for (const char* part : {"", "queue", "reports", "posted"}) {
+  for (const char* part : {"", "queue", "reports", "cooling", "outbox"}) {
     const std::filesystem::path path = folder_ / part;
     if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) {
       throw UserError("cannot create " + path.string() + ": " + ErrorText(errno));
@@ -93,8 +171,7 @@ void SlurmSpool::Enqueue(const SlurmVariables& variables) const {
   ReplaceFile(folder_ / "queue" / (UtcNow() + "-job-" + JobOfJobcomp(variables).Label()), text);
 }
 
-void SlurmSpool::StartWorker(const std::function<SlurmExplainer()>& make_explainer,
-                             const std::vector<std::string>& webhooks) const {
+void SlurmSpool::StartWorker(const WorkerTools& tools) const {
   if (CheckedCall(fork(), "cannot start the worker") != 0) return;
   // Slurm waits for a script's output to close, and may kill its process group.
   setsid();
@@ -102,69 +179,11 @@ void SlurmSpool::StartWorker(const std::function<SlurmExplainer()>& make_explain
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) SilenceDescriptor(fd);
   dup2(OpenPrivate(folder_ / "worker.log", O_APPEND).Get(), STDERR_FILENO);
   try {
-    Work([&](const auto& entry) { Handle(entry, make_explainer(), webhooks); });
+    WorkUnderLock(folder_, tools);
   } catch (const std::exception& error) {
     Complain(error.what());
   }
   _exit(0);
-}
-
-void SlurmSpool::Work(const std::function<void(const std::filesystem::path&)>& handle) const {
-  // Looking again after letting go of the lock catches a job whose own worker found it taken.
-  while (!Waiting().empty()) {
-    const Descriptor lock = OpenPrivate(folder_ / "worker.lock", 0);
-    CheckedCall(lock.Get(), "cannot open worker.lock");
-    if (flock(lock.Get(), LOCK_EX | LOCK_NB) != 0) {
-      if (errno == EWOULDBLOCK) return;
-      CheckedCall(-1, "cannot lock worker.lock");
-    }
-    for (const std::filesystem::path& entry : Waiting()) {
-      const auto work = [&] {
-        close(lock.Get());  // A child that hangs on a dead file server must not keep the lock.
-        handle(entry);
-        return std::string();
-      };
-      const IsolatedResult result = RunIsolated(work, kSpoolJobLimit);
-      if (!result.ok) LogSpoolProblem(entry, "not explained: " + result.text);
-      std::filesystem::remove(entry);
-    }
-  }
-}
-
-void SlurmSpool::Handle(const std::filesystem::path& entry, const SlurmExplainer& explainer,
-                        const std::vector<std::string>& webhooks) const {
-  SlurmJob job = JobOfJobcomp(ReadQueueEntry(entry));
-  // Counted from the job's end, so that the waits of a burst do not add up.
-  const std::chrono::seconds since_end(std::max<int64_t>(0, std::time(nullptr) - job.end_time));
-  AwaitHookJob(job, DeadlineIn(kCompletingWait - since_end));
-  const SlurmVerdict verdict = explainer.ExplainJob(job);
-  const Report& report = verdict.report;
-  // Whoever cancelled a healthy job knows why it ended.
-  if (job.state == "CANCELLED" && report.failure == FailureKind::kKilled) return;
-  try {
-    ReplaceFile(folder_ / "reports" / (job.Label() + ".json"), Render(report, Format::kJson));
-  } catch (const UserError& error) {
-    LogSpoolProblem(entry, error.what());
-  }
-
-  // A thousand tasks that fail in one way are one message.
-  const std::filesystem::path posted =
-      folder_ / "posted" / (std::to_string(job.array_id) + "-" + report.fingerprint);
-  if (job.array_task && access(posted.c_str(), F_OK) == 0) return;
-  const NotifySettings settings = GatherTargets(webhooks);
-  const std::vector<std::string> failures = Deliver(settings, report, verdict.label);
-  for (const std::string& problem : settings.problems) LogSpoolProblem(entry, problem);
-  for (const std::string& problem : failures) LogSpoolProblem(entry, problem);
-  if (job.array_task && failures.size() < settings.targets.size()) OpenPrivate(posted, 0);
-}
-
-std::vector<std::filesystem::path> SlurmSpool::Waiting() const {
-  std::vector<std::filesystem::path> entries;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_ / "queue")) {
-    if (!entry.path().filename().string().starts_with('.')) entries.push_back(entry.path());
-  }
-  std::ranges::sort(entries);
-  return entries;
 }
 
 }  // namespace cudawhy

@@ -1,26 +1,37 @@
 #pragma once
 
 // Slurm runs jobcomp scripts one at a time and without a time limit, so ours only queues the job.
-// One detached worker empties the queue and then exits; there is no daemon to look after.
+// One detached worker does the rest, and exits when nothing waits; there is no daemon to look
+// after. What a killed worker left is taken up by the next, which the end of any job starts.
 //
-//     queue/       jobs that wait; what a killed worker left is taken up by the next
-//     reports/     JOB.json for each failed job
-//     posted/      the failures of arrays that have been posted
-//     worker.log   what went wrong
+//     queue/  --explain-->  reports/
+//                 `--filters-->  cooling/  -->  outbox/  -->  the targets
+//     worker.log says what went wrong.
+//
+// The queue always comes first: a job that was requeued soon writes over its log.
 
 #include <filesystem>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "slurm/slurm_explain.h"
-#include "slurm/slurm_job.h"
+#include "slurm/as_owner.h"
+#include "slurm/slurm_forms.h"
 
 namespace cudawhy {
 
-// Whether the job that a jobcomp script is told of failed in a way that is news to anyone. Throws
-// UserError if the variables describe no job.
+// Whether the job that a jobcomp script is told of may have failed in a way that is news to anyone.
+// Throws UserError if the variables describe no job.
 bool DeservesReport(const SlurmVariables& variables);
+
+// Whether a spool holds jobs or posts that wait. It need not exist.
+bool HasWork(const std::filesystem::path& folder);
+
+struct WorkerTools {
+  std::function<HookExplainer()> make_explainer;  // Both are called in child processes.
+  std::function<const PatternSet&()> patterns;
+  std::vector<std::string> webhooks;  // Besides the standing targets.
+};
 
 class SlurmSpool {
  public:
@@ -30,17 +41,10 @@ class SlurmSpool {
   // Keeps the variables of a jobcomp script. Throws UserError.
   void Enqueue(const SlurmVariables& variables) const;
 
-  // Returns at once. The worker, unless one is running, explains each queued job in a process of
-  // its own, keeps the report and sends it to `webhooks` and the standing targets.
-  void StartWorker(const std::function<SlurmExplainer()>& make_explainer,
-                   const std::vector<std::string>& webhooks) const;
+  // Returns at once. The worker leaves at once too if another is running.
+  void StartWorker(const WorkerTools& tools) const;
 
  private:
-  void Work(const std::function<void(const std::filesystem::path&)>& handle) const;
-  void Handle(const std::filesystem::path& entry, const SlurmExplainer& explainer,
-              const std::vector<std::string>& webhooks) const;
-  [[nodiscard]] std::vector<std::filesystem::path> Waiting() const;
-
   std::filesystem::path folder_;
 };
 

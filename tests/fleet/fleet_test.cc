@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "fleet/fleet_formats.h"
 #include "fleet/fleet_jobs.h"
 
 namespace cudawhy {
@@ -49,7 +50,7 @@ Report FleetReport(FailureKind failure, std::string fingerprint, std::string hos
   return report;
 }
 
-TEST(Fleet, BlamesAHostOnlyForRecurringHardwareFaults) {
+TEST(Fleet, BlamesAHostOnlyForItsOwnFaults) {
   Fleet fleet;
   AddJob("a", FleetReport(FailureKind::kHardware, "f1", "bad.cluster.example"), {}, fleet);
   AddJob("b", FleetReport(FailureKind::kHardware, "f2", "bad"), {}, fleet);
@@ -61,8 +62,8 @@ TEST(Fleet, BlamesAHostOnlyForRecurringHardwareFaults) {
   EXPECT_THAT(fleet.hosts["bad"].examples, ElementsAre("a", "b"));
   EXPECT_EQ(fleet.hosts["10.0.0.1"].jobs, 1);
   EXPECT_EQ(fleet.hardware_without_host, 1);
-  EXPECT_THAT(FleetText(fleet, 100), HasSubstr("2  bad  some.cause (2)"));
-  EXPECT_THAT(FleetText(fleet, 100), Not(HasSubstr("10.0.0.1")));
+  EXPECT_THAT(FleetText(fleet, 100), HasSubstr("2  bad: some.cause (2)"));
+  EXPECT_THAT(FleetText(fleet, 100), Not(HasSubstr("innocent")));
 }
 
 TEST(Fleet, AGroupsHeadlineNamesNoRankOrStep) {

@@ -62,7 +62,7 @@ class FleetTest(unittest.TestCase):
         self.assertEqual(hosts, [("gpu17", 2), ("gpu02", 1)])
         text = self.cudawhy("fleet", "logs").stdout.decode()
         self.assertIn("7 jobs in 9 files: 6 failed", text)
-        self.assertIn("Hosts that recur in hardware faults\n  2  gpu17", text)
+        self.assertIn("Suspect nodes\n  2  gpu17", text)
 
     def test_finds_the_host_wherever_a_log_names_it(self):
         ecc = "RuntimeError: CUDA error: uncorrectable ECC error encountered\n"

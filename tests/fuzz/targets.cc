@@ -27,8 +27,8 @@
 #include "project/project.h"
 #include "project/python/syntax.h"
 #include "render/render.h"
-#include "slurm/slurm_job.h"
-#include "slurm/slurm_logs.h"
+#include "slurm/log_pattern.h"
+#include "slurm/slurm_forms.h"
 #include "web/body_decoder.h"
 #include "web/http.h"
 
@@ -203,8 +203,10 @@ void FuzzUpload(std::string_view body) {
 }
 
 void FuzzSlurm(std::string_view text) {
-  for (const auto parse : {ParseScontrol, ParseSacct}) {
-    for (SlurmJob job : parse(text)) {
+  LogPatternsOfSrun(text);
+  for (const std::vector<SlurmJob>& jobs :
+       {ParseScontrol(text), ParseSacct(text, SacctColumns())}) {
+    for (SlurmJob job : jobs) {
       job.work_dir = "/work";
       Require(ExpandLogPattern("logs/" + job.stdout_pattern, job, "gpu1").starts_with('/'),
               "a log's path is absolute");

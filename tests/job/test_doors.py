@@ -96,7 +96,7 @@ class DoorsTest(JobTest):
     def through_slurm(self):
         long_ago = int(time.time()) - 60  # A log that was just written is waited for.
         os.utime(self.path, (long_ago, long_ago))
-        cells = [7, 7, "FAILED", "1:0", "0:0", os.getuid(), "me", "n1", 100, long_ago]
+        cells = [7, 7, "FAILED", "1:0", "0:0", os.getuid(), "me", "n[1-2]", 100, long_ago]
         row = "\x1f".join(map(str, [*cells, self.folder, "train", self.path, ""]))
         write_script(self.tools / "sacct", f"echo '{row}'")
         return self.printed("slurm", 7)
@@ -110,7 +110,7 @@ class DoorsTest(JobTest):
         self.assertEqual(self.uploaded("upload", content), report)
 
         wrapped = self.through_run()
-        self.assertEqual(self.through_slurm(), wrapped)
+        self.assertEqual({**self.through_slurm(), "job": None}, {**wrapped, "job": None})
         fleet = self.printed("fleet", self.path.parent)
         if report["failure"] == "none":
             self.assertEqual((wrapped["fault"], fleet["failed"]), ("job.failed", 0))

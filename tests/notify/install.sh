@@ -6,11 +6,5 @@ ROOT=$(cd "$(dirname "$0")/../.." && pwd)
 source "$ROOT/scripts/setup.sh"
 
 have prometheus-alertmanager && exit 0
-# Under systemd the package would start a service on all interfaces. The test starts its own.
-if [[ -d /run/systemd/system && ${CUDAWHY_TOOLCHAIN:-} != system ]]; then
-  say "masking prometheus-alertmanager.service"
-  mask=(systemctl mask prometheus-alertmanager.service)
-  ((EUID == 0)) || mask=(sudo "${mask[@]}")
-  "${mask[@]}"
-fi
+mask_service prometheus-alertmanager
 apt_require prometheus-alertmanager

@@ -64,6 +64,7 @@ def check_teams(payload, request):
 
 def check_discord(payload, request):
     require(request.path.endswith("wait=true"), "a lost message would return no error")
+    require(re.fullmatch(r"DiscordBot \(\S+, [\d.]+\)", request.agent), "User-Agent")
     require(payload["allowed_mentions"] == {"parse": []}, "mentions")
     require(len(payload["content"]) <= 2000, "2,000 characters of content")
     require(len(payload["embeds"]) <= 10, "10 embeds")
@@ -109,6 +110,7 @@ class Request:
     path: str
     body: str
     time: float
+    agent: str = "DiscordBot (test, 1)"
 
     @property
     def service(self):
@@ -118,7 +120,7 @@ class Request:
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        request = Request(self.path, body, time.monotonic())
+        request = Request(self.path, body, time.monotonic(), self.headers["User-Agent"])
         self.server.requests.append(request)
         script = self.server.scripts.get(request.service)
         reply = script.pop(0) if script else self.judge(request)

@@ -33,6 +33,36 @@ TEST(Target, RecognisesServicesByHost) {
   EXPECT_EQ(ServiceOf("mailto:a@example.com,b"), Service::kMail);
 }
 
+TEST(Target, SlacksWorkflowBuilderTakesNoBlocks) {
+  EXPECT_EQ(ServiceOf("https://hooks.slack.com/triggers/T/1/x"), Service::kSlackWorkflow);
+  EXPECT_EQ(SlackWorkflowRequest("u", {"a <!here>", "b", {{.text = "c"}}, "d"}).json,
+            R"({"headline":"b","text":"c\n","title":"a &lt;!here&gt;"})");
+}
+
+TEST(Notice, AJobWithoutAGpuRaisesNoGpuAlert) {
+  const auto name = [](FailureKind failure, std::optional<int64_t> gpus) {
+    return NoticeOf({.failure = failure, .job = JobFacts{.gpus = gpus}}).labels.at("alertname");
+  };
+  EXPECT_EQ(name(FailureKind::kHostError, 0), "JobFailed");
+  EXPECT_EQ(name(FailureKind::kHostError, 1), "GpuJobFailed");
+  EXPECT_EQ(name(FailureKind::kHostError, std::nullopt), "GpuJobFailed");
+  EXPECT_EQ(name(FailureKind::kDeviceAssert, 0), "GpuJobFailed");
+}
+
+TEST(Notice, EveryFormSaysWhomToContact) {
+  const Notice notice = NoticeOf(
+      {.failure = FailureKind::kHardware,
+       .job = JobFacts{"7", "train", "ada", "vision", "big", "n[1-2]", 16, 3725, 0, "FAILED"}});
+  for (const std::string& form :
+       {notice.text, SlackRequest("u", notice.message).json, TeamsRequest("u", notice.message).json,
+        DiscordRequest("http://h", notice.message).json,
+        AlertmanagerRequest("http://h", notice, {}).json}) {
+    EXPECT_THAT(form, AllOf(HasSubstr("user ada, account vision, partition big, 16 GPUs on n"),
+                            HasSubstr("1h 2m")));
+  }
+  EXPECT_EQ(notice.labels.at("user"), "ada");
+}
+
 TEST(Target, AnyOtherUrlGetsJson) {
   for (const char* url :
        {"https://example.com", "https://notdiscord.com/api/webhooks/1/x",
@@ -88,11 +118,12 @@ TEST(Message, LeavesCodeFitToCopy) {
 TEST(Services, EachSaysWhenItDropsText) {
   Report report{.failure = FailureKind::kHostError, .headline = "Host error"};
   const auto bodies = [&] {
-    const Message message = ComposeMessage(report, {});
+    const Message message = ComposeMessage(report);
     return std::vector{SlackRequest("http://h", message).json,
                        TeamsRequest("http://h", message).json,
                        DiscordRequest("http://h", message).json,
-                       AlertmanagerRequest("http://h", report, {}, {}).json};
+                       AlertmanagerRequest("http://h", NoticeOf(report), {}).json,
+                       SlackWorkflowRequest("http://h", message).json};
   };
   EXPECT_THAT(bodies(), ::testing::Each(Not(HasSubstr(kShortenedNotice))));
   report.notes.assign(500, std::string(100, '"'));
@@ -101,13 +132,12 @@ TEST(Services, EachSaysWhenItDropsText) {
 }
 
 TEST(Services, CompleteTheirUrls) {
-  const Message message = ComposeMessage({}, {});
+  const Message message = ComposeMessage({});
   EXPECT_EQ(DiscordRequest("https://h/w?wait=false&thread_id=7#x", message).url,
             "https://h/w?thread_id=7&wait=true");
-  EXPECT_EQ(AlertmanagerRequest("http://h:9093", {}, {}, {}).url, "http://h:9093/api/v2/alerts");
-  EXPECT_EQ(AlertmanagerRequest("http://h/am/", {}, {}, {}).url, "http://h/am/api/v2/alerts");
-  EXPECT_EQ(AlertmanagerRequest("http://h/api/v2/alerts/", {}, {}, {}).url,
-            "http://h/api/v2/alerts");
+  EXPECT_EQ(AlertmanagerRequest("http://h:9093", {}, {}).url, "http://h:9093/api/v2/alerts");
+  EXPECT_EQ(AlertmanagerRequest("http://h/am/", {}, {}).url, "http://h/am/api/v2/alerts");
+  EXPECT_EQ(AlertmanagerRequest("http://h/api/v2/alerts/", {}, {}).url, "http://h/api/v2/alerts");
 }
 
 TEST(Mail, APlainMailKeepsItsSubjectAndMayBeEmpty) {

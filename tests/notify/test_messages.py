@@ -24,7 +24,8 @@ class MessageTest(NotifyCase):
     def test_an_unknown_url_gets_the_json_report(self):
         array = {"SLURM_JOB_ID": "9", "SLURM_ARRAY_JOB_ID": "7", "SLURM_ARRAY_TASK_ID": "2"}
         result = self.cudawhy("--format=json", "--webhook", self.mock.url("json"), **array)
-        expected = {**json.loads(result.stdout), "job": {"id": "7_2", "name": None}}
+        expected = json.loads(result.stdout)
+        self.assertEqual((expected["job"]["id"], expected["job"]["name"]), ("7_2", None))
         self.assertEqual(json.loads(self.mock.requests[0].body), expected)
 
     def test_a_healthy_log_sends_nothing(self):

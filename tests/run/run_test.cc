@@ -6,6 +6,7 @@
 
 #include "run/job_ending.h"
 #include "run/line_merger.h"
+#include "run/stall_watch.h"
 #include "run/termination_message.h"
 #include "support/folder.h"
 
@@ -42,8 +43,38 @@ TEST(LineMerger, KeepsEachStreamsLinesWholeHoweverTheyAreCut) {
 
 TEST(LineMerger, PutsAProgressBarBeforeTheErrorThatFollowedIt) {
   LineMerger merger;
-  EXPECT_EQ(merger.Add(0, "\r 10%\r 20%"), "");
-  EXPECT_EQ(merger.Add(1, "error\n"), "\r 10%\r 20%\nerror\n");
+  EXPECT_EQ(merger.Add(0, "\r 10%\r 20%"), "\r 10%");
+  EXPECT_EQ(merger.Add(1, "error\n"), "\r 20%\nerror\n");
+}
+
+// The look at which it first gives a stall, or 0. `pulse` is given the look's number.
+int StallsAtLook(const std::function<std::optional<Pulse>(int)>& pulse, bool after_fault) {
+  StallClock clock(std::chrono::seconds(20));
+  EXPECT_EQ(clock.Interval(), std::chrono::seconds(1));
+  for (int look = 1; look <= 100; ++look) {
+    if (const std::optional<Stall> stall = clock.Look(pulse(look))) {
+      EXPECT_EQ(stall->after_fault, after_fault);
+      return look;
+    }
+  }
+  return 0;
+}
+
+TEST(StallClock, CountsSilenceFromTheLastOutput) {
+  EXPECT_EQ(StallsAtLook([](int) { return std::nullopt; }, false), 20);
+  const auto prints_until = [](int last) {
+    return [last](int look) {
+      return look <= last && look % 10 == 0 ? std::optional(Pulse()) : std::nullopt;
+    };
+  };
+  EXPECT_EQ(StallsAtLook(prints_until(30), false), 50);
+  EXPECT_EQ(StallsAtLook(prints_until(100), false), 0);
+}
+
+TEST(StallClock, ChatterIsAStallOnlyAfterAFatalFaultAndWithoutProgress) {
+  EXPECT_EQ(StallsAtLook([](int) { return Pulse{false, "7"}; }, true), 0);
+  EXPECT_EQ(StallsAtLook([](int look) { return Pulse{look >= 40, "7"}; }, true), 60);
+  EXPECT_EQ(StallsAtLook([](int look) { return Pulse{true, std::to_string(look / 15)}; }, true), 0);
 }
 
 TEST(LineMerger, SeparatesUnfinishedLines) {
@@ -53,6 +84,12 @@ TEST(LineMerger, SeparatesUnfinishedLines) {
   EXPECT_EQ(merger.Add(1, "error\nlast"), "\nerror\n");
   EXPECT_EQ(merger.Add(0, "end"), "");
   EXPECT_EQ(merger.Finish(), "end\nlast");
+}
+
+JobState StateOf(const JobEnding& ending) {
+  JobState state;
+  AddEnding(ending, state);
+  return state;
 }
 
 TEST(JobEnding, GivesTheExitAndWhatStoppedTheJob) {

@@ -109,8 +109,40 @@ class ManifestTest(JobTest):
             word.replace(container["terminationMessagePath"], str(message))
             for word in container["command"]
         ]
-        self.assertEqual(program, "cudawhy")
+        self.assertEqual(program, self.supplied_by_init_container(spec["template"]["spec"]))
+        [node] = [it for it in container["env"] if "fieldRef" in it["valueFrom"]]
+        self.assertEqual(node["valueFrom"]["fieldRef"]["fieldPath"], "spec.nodeName")
+        self.environment[node["name"]] = "gpu-7"
         for log, gives_up, text in [("bad-label", True, "Device assert"), ("ecc", False, "ECC")]:
             status = self.cudawhy(*arguments, "sh", "-c", f"cat {log}.txt; exit 1").returncode
             self.assertEqual(status in rule["onExitCodes"]["values"], gives_up)
             self.assertIn(text, message.read_text())
+        self.assertIn("host gpu-7", message.read_text())
+
+    def supplied_by_init_container(self, pod):
+        """The path at which the main container sees what the Dockerfile's image holds."""
+        [init], [main], [volume] = pod["initContainers"], pod["containers"], pod["volumes"]
+        copier, source, target = init["command"]
+        dockerfile = (ROOT / "samples/kubernetes/Dockerfile").read_text()
+        self.assertEqual((copier, "emptyDir" in volume), ("cp", True))
+        self.assertIn(f"COPY bin/cudawhy {source}\n", dockerfile)
+        written, read = (
+            next(it["mountPath"] for it in one["volumeMounts"] if it["name"] == volume["name"])
+            for one in (init, main)
+        )
+        return str(read / Path(target).relative_to(written))
+
+    def test_the_node_is_read_from_what_kubectl_really_prints(self):
+        pod = {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": {"name": "train-0"},
+            "spec": {"nodeName": "gpu-7", "containers": [{"name": "train", "image": "train"}]},
+        }
+        kubectl("create", "serviceaccount", "default")
+        created = kubectl("create", "--filename=-", manifest=json.dumps(pod))
+        self.assertEqual(created.returncode, 0, created.stderr)
+        for command in (["describe"], ["get", "--output=yaml"]):
+            text = ECC_ERROR + kubectl(*command, "pod", "train-0").stdout
+            report = json.loads(self.cudawhy("--format=json", stdin=text.encode()).stdout)
+            self.assertEqual(report["origin"]["host"], "gpu-7")

@@ -106,7 +106,7 @@ class ReportTest(JobTest):
         self.assertIn("<html", (self.folder / "why.html").read_text())
         [post] = webhook.posts
         self.assertEqual(post["fingerprint"], self.saved_report()["fingerprint"])
-        self.assertEqual(post["job"], {"name": "train", "id": "48213"})
+        self.assertEqual((post["job"]["name"], post["job"]["id"]), ("train", "48213"))
 
     def test_a_job_that_exits_0_is_never_reported(self):
         webhook = self.webhook()

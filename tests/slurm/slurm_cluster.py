@@ -2,6 +2,8 @@
 user and hooks as Slurm's own, as they do on a cluster."""
 
 import contextlib
+import ctypes
+import json
 import os
 import pwd
 import shutil
@@ -15,12 +17,23 @@ from job_support import CUDAWHY, ROOT, Mailbox, Webhook, leave_the_network, wait
 
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 OWNER = pwd.getpwnam("daemon")  # An account without rights that every Debian has.
+SITE_SETTINGS = Path("/etc/cudawhy/settings.toml")
 NODES = {"gpu1": 7001, "gpu2": 7002}
 
 
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def take_a_copy_of_etc(copy):
+    """This process, and all that it starts, then sees `copy` as /etc, and may change it freely."""
+    clone_newns = 0x00020000
+    if ctypes.CDLL(None).unshare(clone_newns) != 0:
+        raise unittest.SkipTest("a private mount namespace needs root")
+    subprocess.run(["mount", "--make-rprivate", "/"], check=True)
+    subprocess.run(["cp", "--archive", "/etc", copy], check=True)
+    subprocess.run(["mount", "--bind", copy, "/etc"], check=True)
 
 
 class SlurmCluster(contextlib.ExitStack):
@@ -31,6 +44,8 @@ class SlurmCluster(contextlib.ExitStack):
         self.callback(os.umask, os.umask(0o022))
         self.root = Path(self.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
         self.root.chmod(0o755)
+        take_a_copy_of_etc(self.root / "etc")
+        self.callback(subprocess.run, ["umount", "--lazy", "/etc"], check=True)
         self.home = self.folder("home", OWNER.pw_name)
         self.spool = self.folder("cudawhy-spool", "slurm")
         self.mailbox = Mailbox(self.root)
@@ -44,6 +59,10 @@ class SlurmCluster(contextlib.ExitStack):
             "SLURM_CONF": str(self.root / "slurm.conf"),
             "CUDAWHY_SETTINGS": str(self.root / "user.toml"),
         }
+        self.site_environment = self.environment | {
+            "CUDAWHY_SETTINGS": "",
+            "CUDAWHY_SPOOL": str(self.spool),
+        }
         (self.root / "user.toml").write_text("format = 1\n")
         self.configure()
         self.start_daemons()
@@ -56,15 +75,23 @@ class SlurmCluster(contextlib.ExitStack):
 
     def hook(self, name):
         """A sample, with the paths that a real cluster has in their usual places."""
-        site = {"CUDAWHY_SETTINGS": self.root / "site.toml", "CUDAWHY_SPOOL": self.spool}
-        exports = " ".join(f"{key}={value}" for key, value in (self.environment | site).items())
+        exports = " ".join(f"{key}={value}" for key, value in self.site_environment.items())
         return write_script(self.root / name, f'export {exports}\nexec {self.samples / name} "$@"')
 
-    def configure(self):
-        (self.root / "site.toml").write_text(
+    def set_hook(self, keys='cooldown = "0s"'):
+        """Writes the site's settings, with these keys in [hook]."""
+        draft = SITE_SETTINGS.with_name("draft")
+        draft.parent.mkdir(exist_ok=True)
+        draft.write_text(
             f'format = 1\n[notify]\nsendmail = "{self.mailbox.sendmail}"\n'
-            f'webhooks = ["{self.webhook.url}"]\n'
+            f'webhooks = ["{self.webhook.url}"]\n[hook]\n{keys}\n'
         )
+        shutil.chown(draft, "root", "slurm")
+        draft.chmod(0o640)
+        draft.replace(SITE_SETTINGS)
+
+    def configure(self):
+        self.set_hook()
         controller = self.folder("controller", "slurm")
         nodes = self.folder("nodes", "root")
         settings = {
@@ -85,6 +112,7 @@ class SlurmCluster(contextlib.ExitStack):
             "SchedulerParameters": "batch_sched_delay=0,sched_interval=1",
             "AccountingStorageType": "accounting_storage/slurmdbd",
             "AccountingStoragePass": f"{self.root}/munge/socket",
+            "GresTypes": "gpu",
             "JobRequeue": 0,
             "KillWait": 20,
             "MailProg": self.hook("mailprog.sh"),
@@ -94,9 +122,12 @@ class SlurmCluster(contextlib.ExitStack):
         lines = [f"{key}={value}" for key, value in settings.items()]
         for name, port in NODES.items():
             (nodes / name).mkdir()
-            lines.append(f"NodeName={name} NodeHostname=localhost Port={port} CPUs=64")
+            lines.append(f"NodeName={name} NodeHostname=localhost Port={port} CPUs=64 Gres=gpu:2")
         lines.append("PartitionName=all Nodes=ALL Default=YES")
+        lines.append("PartitionName=cpu Nodes=ALL")
         (self.root / "slurm.conf").write_text("\n".join(lines) + "\n")
+        # Slurm asks only that a GPU's device exists.
+        (self.root / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
 
     def daemon(self, *command):
         log = self.enter_context((self.root / "daemons.log").open("a"))
@@ -152,7 +183,10 @@ class SlurmCluster(contextlib.ExitStack):
         self.await_worker()
 
     def await_worker(self):
-        wait_for(lambda: not list(self.spool.glob("queue/*")), "the queue to empty", 120)
+        def is_idle():
+            return not [*self.spool.glob("queue/*"), *self.spool.glob("outbox/*")]
+
+        wait_for(is_idle, "the queue and the outbox to empty", 120)
 
     def admin(self, *command):
         return subprocess.check_output(list(map(str, command)), env=self.environment, text=True)
@@ -188,3 +222,23 @@ class SlurmCluster(contextlib.ExitStack):
         busy = {"PENDING", "RUNNING", "COMPLETING"}
         wait_for(lambda: not busy & set(self.states(job)), f"job {job} to end", 120)
         return self.states(job)
+
+    def explain(self, job, **options):
+        result = self.as_owner(self.program, "slurm", job, "--format=json", **options)
+        if result.returncode != 0:
+            raise AssertionError(result.stderr)
+        return json.loads(result.stdout)
+
+    def mail(self, job):
+        def find():
+            return [one for one in self.mailbox.messages() if f"Job_id={job} " in one["Subject"]]
+
+        [message] = wait_for(find, f"mail on job {job}", 120)
+        return message["Subject"], message.get_content()
+
+    def posts(self, job):
+        return [it for it in self.webhook.posts if it.get("job", {}).get("id", "").split("_")[0] == job]
+
+    def post(self, job):
+        [found] = wait_for(lambda: self.posts(job), f"a post on job {job}", 120)
+        return found

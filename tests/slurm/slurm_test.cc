@@ -4,11 +4,10 @@
 
 #include <filesystem>
 #include <random>
-#include <stdexcept>
 #include <thread>
 
-#include "slurm/isolated.h"
-#include "slurm/slurm_job.h"
+#include "slurm/log_pattern.h"
+#include "slurm/slurm_forms.h"
 #include "slurm/slurm_logs.h"
 #include "slurm/slurm_mail.h"
 #include "slurm/slurm_query.h"
@@ -21,23 +20,6 @@ using ::testing::ElementsAre;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
-
-TEST(Isolated, ReturnsTheResultOrWhyThereIsNone) {
-  const std::chrono::seconds limit(60);
-  EXPECT_EQ(RunIsolated([] { return std::string(1 << 20, 'x'); }, limit).text.size(), 1 << 20);
-  const IsolatedResult thrown =
-      RunIsolated([]() -> std::string { throw std::runtime_error("no luck"); }, limit);
-  EXPECT_FALSE(thrown.ok);
-  EXPECT_EQ(thrown.text, "no luck");
-  EXPECT_EQ(RunProgram({"no-such-program"}, {}, limit).text, "it is not on PATH");
-}
-
-TEST(Isolated, GivesUpOnAStall) {
-  const IsolatedResult result =
-      RunIsolated([] { return std::to_string(pause()); }, std::chrono::seconds(1));
-  EXPECT_FALSE(result.ok);
-  EXPECT_EQ(result.text, "it took more than 1 second");
-}
 
 TEST(SlurmMail, EndsBeforeSlurmKillsIt) {
   EXPECT_LT(kMailAnalysisLimit + kMailSendLimit, std::chrono::seconds(120));
@@ -74,7 +56,7 @@ TEST(SlurmJob, ParsersAndExpanderTakeAnyText) {
     std::string text;
     for (size_t left = random() % 30; left > 0; --left) text += pieces[random() % pieces.size()];
     for (const SlurmJob& job : ParseScontrol(text)) ASSERT_GE(job.id, 0) << text;
-    for (const SlurmJob& job : ParseSacct(text)) ASSERT_GE(job.id, 0) << text;
+    for (const SlurmJob& job : ParseSacct(text, SacctColumns())) ASSERT_GE(job.id, 0) << text;
     ASSERT_THAT(ExpandLogPattern(text, {.id = 7, .work_dir = "/w"}, "n"), StartsWith("/w/"));
   }
 }
@@ -83,6 +65,26 @@ TEST(SlurmJob, JobcompsLargestTaskMeansNoArray) {
   const SlurmJob job = JobOfJobcomp(
       {{"JOBID", "9"}, {"UID", "1"}, {"ARRAYJOBID", "0"}, {"ARRAYTASKID", "4294967294"}});
   EXPECT_EQ(job.Label(), "9");
+}
+
+TEST(SlurmJob, CountsGpusInEachOfSlurmsSpellings) {
+  for (const auto& [fields, gpus] : std::vector<std::pair<std::string, int>>{
+           {"AllocTRES=cpu=4,gres/gpu:a100=3,gres/gpu=3,gres/gpumem=9G", 3},
+           {"JOB_GRES=gpu:a100:2,gpu:h100:1,shard:7", 3},
+           {"NumNodes=2-4 TresPerNode=gres:gpu:3", 6},
+           {"NumNodes=2 TresPerNode=gres/gpu:a100", 2},
+           {"NumTasks=5 TresPerTask=cpu=2,gres/gpu=1", 5},
+           {"TresPerJob=gres:gpu", 1},
+           {"TRES=cpu=2,node=2 TresPerNode=gres:gpumem:4", 0}}) {
+    EXPECT_EQ(ParseScontrol("JobId=1\n   " + fields).at(0).gpus, gpus) << fields;
+  }
+}
+
+TEST(SlurmJob, TakesOnlySrunsOwnOutputOptions) {
+  EXPECT_THAT(LogPatternsOfSrun("srun -K -n 2 -o a-%t -eb --error=c python t.py --output d"),
+              ElementsAre("a-%t", "b", "c"));
+  EXPECT_THAT(LogPatternsOfSrun("/bin/srun --output a --mpi=pmix ./t -o d"), ElementsAre("a"));
+  EXPECT_THAT(LogPatternsOfSrun("srun -K -- t -o d"), ElementsAre());
 }
 
 TEST(SlurmLogs, ExpandsEverySymbol) {
@@ -99,25 +101,59 @@ TEST(SlurmLogs, ExpandsEverySymbol) {
 
 class JobFilesTest : public fixture::FolderTest {
  protected:
+  std::vector<std::string> Find(const SlurmJob& job) {
+    LogSearch search(root_);
+    return FindJobLogs(job, search, notes_);
+  }
+
+  std::vector<std::string> FindOfSteps(const SlurmJob& job) {
+    LogSearch search(root_);
+    return FindStepLogs(job, search, notes_);
+  }
+
   std::vector<std::string> notes_;
 };
 
 TEST_F(JobFilesTest, AnUnknownHostIsMatchedOnlyBesideTheJobsId) {
   const std::string log = Write("host.domain-0012.out");
   SlurmJob job{.id = 12, .nodes = "n[1-2]", .work_dir = root_, .stdout_pattern = "%N-%4j.out"};
-  EXPECT_THAT(FindJobLogs(job, notes_), ElementsAre(log));
+  EXPECT_THAT(Find(job), ElementsAre(log));
   job.id = 77'000'000;
   job.stdout_pattern = "%N.out";
-  EXPECT_THAT(FindJobLogs(job, notes_), ElementsAre(EndsWith("n[1-2].out")));
+  EXPECT_THAT(Find(job), ElementsAre(EndsWith("n[1-2].out")));
 }
 
 TEST_F(JobFilesTest, FindsLogsByTheWholeNumber) {
-  for (const char* other :
-       {"a/x-112.out", "a/x-1012.out", "a/120.err", "12.pt", "slurm-7_12.out", "a/b/c/12.out"}) {
+  for (const char* other : {"a/x-112.out", "a/x-1012.out", "a/120.err", "12.pt", "slurm-7_12.out",
+                            "a/b/c/12.out", "a/x-7-rank12.log"}) {
     Write(other);
   }
   const std::string padded = Write("a/b/x-0012.err");
-  EXPECT_THAT(FindLogsByName(root_, "12", notes_), ElementsAre(padded));
+  EXPECT_THAT(LogSearch(root_).NamedAfter("12", LogSearch::Extent::kNearestLevel, notes_),
+              ElementsAre(padded));
+}
+
+TEST_F(JobFilesTest, StepsLogsAreFoundByTheirPatternOrElseByName) {
+  const std::string named = Write("runs/12/rank1.err");
+  const std::string first = Write("x/12.0-n1-00.txt");
+  const std::string second = Write("x/12.3-n2-01.txt");
+  Write("x/112.0-n1-00.txt");
+  SlurmJob job{.id = 12, .work_dir = root_, .step_patterns = {"x/%J-%N-%2t.txt", "/dev/null"}};
+  EXPECT_THAT(FindOfSteps(job), ElementsAre(first, second));
+  job.step_patterns.clear();
+  EXPECT_THAT(FindOfSteps(job), ElementsAre(named));
+}
+
+TEST_F(JobFilesTest, AnUnknownSluidIsMatchedOnlyByTheJobsTime) {
+  const std::string log = Write("t-sEKNKTV3WPV500.out");
+  const int64_t now = std::time(nullptr);
+  SlurmJob job{
+      .start_time = now - 9, .end_time = now, .work_dir = root_, .stdout_pattern = "t-%S.out"};
+  EXPECT_THAT(Find(job), ElementsAre(log));
+  job.end_time = job.start_time = now - 9000;
+  EXPECT_THAT(Find(job), ElementsAre(EndsWith("t-%S.out")));
+  job.sluid = "sEKNKTV3WPV500";
+  EXPECT_THAT(Find(job), ElementsAre(log));
 }
 
 TEST_F(JobFilesTest, OpensOnlyTheOwnersRegularFiles) {

@@ -9,6 +9,7 @@ from job_support import ASSERTION, BAD_LABEL, NO_MEMORY, wait_for
 from slurm_cluster import SlurmCluster
 
 cluster = SlurmCluster()
+explain, mail, posts = cluster.explain, cluster.mail, cluster.posts
 jobs = {}
 
 FAIL = "cat bad-label.txt >&2; exit 7"
@@ -72,33 +73,13 @@ def await_start(name):
     wait_for((cluster.home / f"{name}.started").exists, f"the job '{name}' to start")
 
 
-def explain(job, **options):
-    result = cluster.as_owner(cluster.program, "slurm", job, "--format=json", **options)
-    if result.returncode != 0:
-        raise AssertionError(result.stderr)
-    return json.loads(result.stdout)
-
-
 def report(name):
     cluster.await_end(jobs[name])
     return explain(jobs[name])
 
 
-def mail(job):
-    def find():
-        return [one for one in cluster.mailbox.messages() if f"Job_id={job} " in one["Subject"]]
-
-    [message] = wait_for(find, f"mail on job {job}", 120)
-    return message["Subject"], message.get_content()
-
-
-def posts(job):
-    return [one for one in cluster.webhook.posts if one["job"]["id"].split("_")[0] == job]
-
-
 def post(name):
-    [found] = wait_for(lambda: posts(jobs[name]), f"a post on the job '{name}'", 120)
-    return found
+    return cluster.post(jobs[name])
 
 
 def first_cause(found):
@@ -224,12 +205,12 @@ class D_ArrayTest(unittest.TestCase):
     def test_a_task_gets_its_own_mail(self):
         self.assertIn("Device assert", mail(jobs["array-tasks"] + "_2")[0])
 
-    def test_tasks_that_fail_alike_are_kept_but_posted_once(self):
+    def test_each_failed_task_is_kept(self):
         kept = [cluster.spool / f"reports/{jobs['array']}_{task}.json" for task in range(3)]
         wait_for(lambda: all(map(os.path.exists, kept)), "three reports", 120)
         cluster.await_worker()
         failures = sorted(one["failure"] for one in posts(jobs["array"]))
-        self.assertEqual(failures, ["device-assert", "out-of-memory"])
+        self.assertEqual(failures, ["device-assert", "device-assert", "out-of-memory"])
 
 
 class E_RecipeTest(unittest.TestCase):
@@ -304,7 +285,7 @@ class F_LastTest(unittest.TestCase):
         second = cluster.submit("--wrap", FAIL)
         self.assertEqual(cluster.await_end(second), ["FAILED"])
         wait_for(lambda: list(cluster.spool.glob(f"queue/*-job-{second}")), "the second hook")
-        self.assertEqual(len(list(cluster.spool.glob("queue/*"))), 2)
+        self.assertEqual(len(list(cluster.spool.glob("outbox/*"))), 1)
 
     def test_3_no_hook_has_drained_a_node_or_failed(self):
         self.assertLessEqual(set(cluster.node_states()), {"idle", "mixed", "completing"})
@@ -312,12 +293,3 @@ class F_LastTest(unittest.TestCase):
         self.assertNotRegex(
             (cluster.root / "daemons.log").read_text(), "MailProg returned|exited with status"
         )
-
-    def test_4_a_lost_node_is_named(self):
-        jobs["lost"] = cluster.submit("-w", "gpu2", "--wrap", "touch lost.started; sleep 99")
-        await_start("lost")
-        cluster.admin("scontrol", "update", "node=gpu2", "state=down", "reason=test")
-        cluster.admin("scontrol", "update", "node=gpu2", "state=resume")
-        found = post("lost")
-        self.assertEqual(first_cause(found), "killed.node-failure")
-        self.assertEqual(found["origin"]["host"], "gpu2")

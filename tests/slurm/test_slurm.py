@@ -1,63 +1,14 @@
 """The Slurm commands where a small test cluster cannot take them: newer accounting, forgotten jobs
 and broken set-ups. system_slurm.py has the rest, against the real thing."""
 
-import json
 import os
 import subprocess
 import time
 
-from job_support import (
-    BAD_LABEL,
-    CUDAWHY,
-    NO_MEMORY,
-    ROOT,
-    JobTest,
-    Mailbox,
-    wait_for,
-    write_script,
-)
+from job_support import BAD_LABEL, NO_MEMORY, ROOT, Mailbox, write_script
+from slurm_case import SlurmTest
 
-FORGETFUL = "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1"
 SUBJECT = "Slurm Job_id=77 Name=train Failed, Run time 00:00:09, FAILED, ExitCode 1"
-
-
-class SlurmTest(JobTest):
-    def setUp(self):
-        super().setUp()
-        self.bin = self.folder / "bin"
-        self.bin.mkdir()
-        (self.bin / "cudawhy").symlink_to(CUDAWHY)
-        self.environment["PATH"] = f"{self.bin}:{os.environ['PATH']}"
-        write_script(self.bin / "scontrol", FORGETFUL)
-        write_script(self.bin / "sacct", "echo 'Slurm accounting storage is disabled' >&2; exit 1")
-
-    def account(self, *jobs, knows_paths=True):
-        """Each job is (raw id, id, state, exit code, stdout pattern)."""
-        rows = []
-        for raw, label, state, code, out in jobs:
-            cells = [
-                raw,
-                label,
-                state,
-                code,
-                "0:0",
-                os.getuid(),
-                "me",
-                "n[1-2]",
-                100,
-                int(time.time()),
-            ]
-            cells += [self.folder, "train"] + ([out, ""] if knows_paths else [])
-            rows.append("\x1f".join(map(str, cells)) + "\n")
-        rows = self.write("sacct.txt", "".join(rows))
-        refusal = """case "$*" in *StdOut*) echo 'sacct: error: Invalid field requested: "StdOut"' >&2
-            exit 1; esac\n"""
-        write_script(self.bin / "sacct", ("" if knows_paths else refusal) + f"cat {rows}")
-
-    def report(self, *arguments):
-        result = self.cudawhy("slurm", "--format=json", *arguments)
-        self.assertEqual(result.returncode, 0, result.stderr)
-        return json.loads(result.stdout)
 
 
 class QueryTest(SlurmTest):
@@ -122,8 +73,22 @@ class QueryTest(SlurmTest):
         self.assertEqual(report["failure"], "device-assert")
         self.assertIn("logs alone", " ".join(report["notes"]))
 
+    def test_a_newer_slurm_gives_the_sluid_the_gpus_and_the_failed_node(self):
+        sluid = "sEKNKTV3WPV500"
+        self.write(f"train-{sluid}.out", "step 1\n")
+        cells = [77, 77, "NODE_FAIL", "0:0", "0:0", os.getuid(), "me", "n[1-2]", 100, 3700]
+        cells += [self.folder, "train", "train-%S.out", "", "ml", "big", "cpu=8,gres/gpu=4", "n2"]
+        row = "\x1f".join(map(str, [*cells, sluid, sluid]))
+        write_script(self.bin / "sacct", f"echo '{row}'")
+        for name in (77, sluid):
+            report = self.report(name)
+            self.assertIn(sluid, report["inputs"][0]["name"])
+            self.assertEqual(report["origin"]["host"], "n2")
+            facts = ["77", "train", "me", "ml", "big", "n[1-2]", 4, 3600, 3700, "NODE_FAIL"]
+            self.assertEqual(list(report["job"].values()), facts)
+
     def test_what_is_no_job_id_is_refused(self):
-        for word in ("77.0", "slurm-77.out", "77_", "0", "7,8", ""):
+        for word in ("77.0", "slurm-77.out", "77_", "0", "7,8", "sEKNKTV3WPV5-0"):
             result = self.cudawhy("slurm", word)
             self.assertEqual(result.returncode, 2)
             self.assertIn(b"is not a Slurm job id", result.stderr)
@@ -183,62 +148,3 @@ class MailTest(SlurmTest):
         self.run_mailprog()
         arguments = (self.folder / "plain").read_text().splitlines()
         self.assertEqual(arguments, ["-s", SUBJECT, "--", "me@example.com"])
-
-
-class JobcompTest(SlurmTest):
-    def setUp(self):
-        super().setUp()
-        self.hook = self.webhook()
-        self.spool = self.folder / "spool"
-        self.write("job.out", BAD_LABEL)
-        os.utime(self.folder / "job.out", (time.time() - 60,) * 2)
-        self.environment.update(
-            UID=str(os.getuid()),
-            JOBSTATE="FAILED",
-            NODES="n1",
-            STDOUT=str(self.folder / "job.out"),
-            CUDAWHY_WEBHOOK=self.hook.url,
-        )
-
-    def complete(self, job_id):
-        self.environment["JOBID"] = str(job_id)
-        result = self.cudawhy("slurm", "jobcomp", self.spool)
-        self.assertEqual((result.returncode, result.stderr), (0, b""))
-
-    def await_worker(self):
-        wait_for(lambda: not os.listdir(self.spool / "queue"), "the queue to empty")
-
-    def test_it_returns_while_the_webhook_hangs_and_no_job_is_lost(self):
-        self.hook.gate.clear()
-        for job_id in range(1, 7):
-            self.complete(job_id)
-        wait_for(lambda: self.hook.posts, "the first post")
-        waiting = list((self.spool / "queue").iterdir())
-        self.assertEqual((len(self.hook.posts), len(waiting)), (1, 6))
-        self.assertNotIn(b"hook-secret", waiting[0].read_bytes())
-        self.hook.gate.set()
-        self.await_worker()
-        self.assertEqual(sorted(post["job"]["id"] for post in self.hook.posts), list("123456"))
-
-    def test_failures_are_logged_and_the_report_is_kept_private(self):
-        self.write("spool/queue/damaged", "nonsense")
-        self.hook.status = 404
-        self.complete(1)
-        self.await_worker()
-        log = (self.spool / "worker.log").read_text()
-        self.assertRegex(log, "job-1: .*404")
-        self.assertIn("damaged: not explained", log)
-        kept = self.spool / "reports/1.json"
-        self.assertEqual(json.loads(kept.read_text())["failure"], "device-assert")
-        self.assertEqual(kept.stat().st_mode & 0o077, 0)
-
-    def test_what_is_news_to_nobody_is_not_queued(self):
-        for variables in ({"JOBSTATE": "COMPLETED"}, {"BATCH": "no"}, {"HETJOBOFFSET": "1"}):
-            environment = {**self.environment, "JOBID": "1", **variables}
-            result = self.cudawhy("slurm", "jobcomp", self.spool, env=environment)
-            self.assertEqual((result.returncode, self.spool.exists()), (0, False))
-
-    def test_outside_slurm_it_says_what_is_missing(self):
-        result = self.cudawhy("slurm", "jobcomp", self.spool)
-        self.assertEqual(result.returncode, 2)
-        self.assertIn(b"names no job", result.stderr)

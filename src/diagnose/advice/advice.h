@@ -16,6 +16,7 @@ namespace cudawhy {
 
 // input_advice.cc: `inputs`, `asserts`, and the notes, warnings and limits that concern them.
 void DescribeInputs(const Inputs& inputs, Report& report);
+void NoteEarlierRuns(const Inputs& inputs, Report& report);
 void DescribeAsserts(MergedAsserts merged, Report& report);
 void WarnOfOtherPatterns(const Digest& digest, const PatternSet& patterns, Report& report);
 
@@ -28,6 +29,8 @@ void DescribeHealth(const Scene& scene, Report& report);
 // failure_advice.cc: what failed, where and when, the traceback and the story.
 void DescribeFailure(const Scene& scene, const std::vector<Episode>& story, const FiredClues& fired,
                      Report& report);
+
+std::string KindTitle(FailureKind kind);  // "Device assert"
 
 // The fault's headline with its numbers filled in.
 std::string Summary(const Incident& incident);
@@ -56,9 +59,13 @@ void DescribeRecord(const RecordedLaunch& launch, const std::vector<RecordedLaun
 void DescribeWatchers(const Scene& scene, const JobState& state, Report& report);
 
 // state_advice.cc. The job has failed.
-JobEnd DescribeEnd(const JobState& state);
+JobEnd DescribeEnd(const JobState& state, const Digest& digest);
 
 // What the job's state adds to, or overrules in, a report that is otherwise complete.
-void DescribeState(const JobState& state, Report& report);
+void DescribeState(const Inputs& inputs, const JobState& state, const PatternSet& patterns,
+                   Report& report);
+
+// Makes a check such as `sacct -j JOBID` ready to paste. `id` may be empty.
+void FillInJobId(const std::string& id, Report& report);
 
 }  // namespace cudawhy

@@ -9,14 +9,6 @@ namespace {
 constexpr size_t kLongestSummary = 140;  // A headline is also a mail's subject.
 constexpr size_t kLongestCall = 48;      // It stands in the middle of a sentence.
 
-std::string KindTitle(FailureKind kind) {
-  constexpr auto kTitles =
-      Names("No failure", "Device assert", "Illegal memory access", "Out of GPU memory",
-            "Collective failure", "Hardware fault", "Set-up problem", "Killed", "Host error");
-  static_assert(kTitles.size() == NamesOf(FailureKind()).size());
-  return std::string(kTitles.at(static_cast<size_t>(kind)));
-}
-
 // "rank 3 of 8, epoch 2, step 1,204", less what is unknown.
 std::string WhereAndWhen(const Scene& scene) {
   std::string where;
@@ -139,6 +131,14 @@ StoryEvent TellEpisode(const Episode& episode, const Scene& scene) {
 }
 
 }  // namespace
+
+std::string KindTitle(FailureKind kind) {
+  constexpr auto kTitles = Names("No failure", "Device assert", "Illegal memory access",
+                                 "Out of GPU memory", "Collective failure", "Hardware fault",
+                                 "Set-up problem", "Killed", "Host error", "Stalled");
+  static_assert(kTitles.size() == NamesOf(FailureKind()).size());
+  return std::string(kTitles.at(static_cast<size_t>(kind)));
+}
 
 std::string Summary(const Incident& incident) {
   if (incident.fault->fallback == Fallback::kException) {

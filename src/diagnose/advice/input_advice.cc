@@ -55,9 +55,17 @@ void DescribeInputs(const Inputs& inputs, Report& report) {
     report.assertion_lines += file->run.assertion_lines;
     for (const std::string& limit : file->limits_hit) report.limits_hit.push_back(of_file + limit);
     for (const std::string& warning : file->warnings) report.warnings.push_back(of_file + warning);
+  }
+  for (auto* remarks : {&report.limits_hit, &report.warnings}) Shorten(*remarks);
+  NoteEarlierRuns(inputs, report);
+}
+
+void NoteEarlierRuns(const Inputs& inputs, Report& report) {
+  for (const FileDigest* file : inputs.Files()) {
+    const std::string of_file = inputs.Files().size() > 1 ? file->name + ": " : "";
     if (file->earlier_run_count > 0) report.notes.push_back(of_file + EarlierRunsNote(*file));
   }
-  for (auto* remarks : {&report.limits_hit, &report.warnings, &report.notes}) Shorten(*remarks);
+  Shorten(report.notes);
 }
 
 void DescribeAsserts(MergedAsserts merged, Report& report) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // Work in a child process, which may crash or hang without taking its caller along. Call these only
-// while the process has one thread.
+// while the process has one thread. A result may have 256 MiB.
 
 #include <chrono>
 #include <functional>
@@ -18,9 +18,13 @@ struct IsolatedResult {
 // What `work` returns or throws. At the time limit the child is killed.
 IsolatedResult RunIsolated(const std::function<std::string()>& work, std::chrono::seconds limit);
 
-// The stdout of a program on PATH, or the first line of its stderr if it fails. `settings` are
-// NAME=VALUE, for its environment.
-IsolatedResult RunProgram(std::vector<std::string> words, std::vector<std::string> settings,
-                          std::chrono::seconds limit);
+struct Program {
+  std::vector<std::string> words;     // The first is looked for on PATH.
+  std::vector<std::string> settings;  // NAME=VALUE, for its environment.
+  std::string input;
+};
+
+// Its stdout, or the first line of its stderr if it fails.
+IsolatedResult RunProgram(Program program, std::chrono::seconds limit);
 
 }  // namespace cudawhy

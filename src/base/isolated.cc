@@ -1,7 +1,8 @@
-#include "slurm/isolated.h"
+#include "base/isolated.h"
 
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,12 +19,17 @@
 namespace cudawhy {
 namespace {
 
-// Reads both pipes to their ends. False at the deadline.
-bool ReadBoth(std::array<pollfd, 2> pipes, std::array<std::string, 2>& texts, Deadline deadline) {
+constexpr size_t kLargestResult = 256 << 20;  // scontrol's text on an array of 100,000 tasks.
+
+// Reads both pipes to their ends. Returns why it gave up, or nothing.
+std::string ReadBoth(std::array<pollfd, 2> pipes, std::array<std::string, 2>& texts,
+                     std::chrono::seconds limit) {
+  const Deadline deadline = DeadlineIn(limit);
   std::array<char, 16 << 10> buffer{};
   while (pipes[0].fd >= 0 || pipes[1].fd >= 0) {
     const int left = MillisecondsUntil(deadline);
-    if (left == 0) return false;
+    if (left == 0) return "it took more than " + Counted(limit.count(), "second");
+    if (texts[0].size() + texts[1].size() > kLargestResult) return "it printed more than 256 MiB";
     if (poll(pipes.data(), pipes.size(), left) <= 0) continue;
     for (size_t i = 0; i < pipes.size(); ++i) {
       if (pipes.at(i).revents == 0) continue;
@@ -32,7 +38,7 @@ bool ReadBoth(std::array<pollfd, 2> pipes, std::array<std::string, 2>& texts, De
       if (count <= 0) pipes.at(i).fd = -1;
     }
   }
-  return true;
+  return "";
 }
 
 // `child` gets the descriptors for its result and for the reason why it failed.
@@ -48,10 +54,11 @@ IsolatedResult Supervise(const std::function<int(int, int)>& child, std::chrono:
   result.writer.Close();
   reason.writer.Close();
   std::array<std::string, 2> texts;
-  if (!ReadBoth({{{result.reader.Get(), POLLIN, 0}, {reason.reader.Get(), POLLIN, 0}}}, texts,
-                DeadlineIn(limit))) {
+  const std::string gave_up = ReadBoth(
+      {{{result.reader.Get(), POLLIN, 0}, {reason.reader.Get(), POLLIN, 0}}}, texts, limit);
+  if (!gave_up.empty()) {
     kill(pid, SIGKILL);  // Not waited for: one stuck on a dead file server never ends.
-    return {false, "it took more than " + Counted(limit.count(), "second")};
+    return {false, gave_up};
   }
   int status = 0;
   CheckedCall(waitpid(pid, &status, 0), "waitpid");
@@ -84,18 +91,23 @@ IsolatedResult RunIsolated(const std::function<std::string()>& work, std::chrono
   return TrySupervise(child, limit);
 }
 
-IsolatedResult RunProgram(std::vector<std::string> words, std::vector<std::string> settings,
-                          std::chrono::seconds limit) {
+IsolatedResult RunProgram(Program program, std::chrono::seconds limit) {
   const auto child = [&](int result, int reason) {
     dup2(result, STDOUT_FILENO);
     dup2(reason, STDERR_FILENO);
-    SilenceDescriptor(STDIN_FILENO);
-    for (std::string& setting : settings) putenv(setting.data());
+    // Unlike a pipe, a file takes all of the input before anyone reads.
+    const auto input = static_cast<int>(syscall(SYS_memfd_create, "input", 0));
+    if (input < 0 || !WriteFully(input, program.input) || lseek(input, 0, SEEK_SET) != 0) {
+      WriteFully(STDERR_FILENO, ErrorText(errno));
+      return 1;
+    }
+    dup2(input, STDIN_FILENO);
+    for (std::string& setting : program.settings) putenv(setting.data());
     // Slurm gives most hooks no PATH.
     setenv("PATH", "/usr/local/bin:/usr/bin:/bin", 0);
     std::vector<char*> arguments;
-    arguments.reserve(words.size() + 1);
-    for (std::string& word : words) arguments.push_back(word.data());
+    arguments.reserve(program.words.size() + 1);
+    for (std::string& word : program.words) arguments.push_back(word.data());
     arguments.push_back(nullptr);
     execvp(arguments[0], arguments.data());
     WriteFully(STDERR_FILENO, errno == ENOENT ? "it is not on PATH" : ErrorText(errno));

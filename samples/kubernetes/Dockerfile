@@ -1,0 +1,5 @@
+# An image that only carries cudawhy, for the init container of job.yaml and sweep.yaml.
+# Build it in the folder of the unpacked tarball, whose program needs nothing but glibc:
+#   docker build -f Dockerfile -t registry.example.com/cudawhy:latest .
+FROM busybox:stable
+COPY bin/cudawhy /cudawhy
