@@ -115,8 +115,9 @@ class ExplainCommand : public Command {
     for (const std::string& problem : settings.problems) PrintError(problem);
 
     Job job(analysis_.Patterns(), analysis_.ForJob(LikelyProjects()));
-    // A job that has us watch it, or post its log, is the one that the log is of.
-    if (tee_ || !webhooks_.empty()) job.SetState(StateFromEnvironment());
+    // A post names the job that sent it. Only a log that we watch is surely of this node.
+    if (tee_) job.SetState(StateFromEnvironment());
+    if (!tee_ && !webhooks_.empty()) job.SetState({.facts = StateFromEnvironment().facts});
     Read(job, copy);
     const Report report = job.Explain();
     const bool failed = report.Failed();

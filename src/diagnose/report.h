@@ -197,13 +197,13 @@ struct Report {
   [[nodiscard]] const StoryEvent* FirstFault() const { return story.empty() ? nullptr : &story[0]; }
 
   FailureKind failure = FailureKind::kNone;
-  bool in_doubt = false;  // The job may have gone on after the failure; a note says why.
-  std::string fault;      // The id of the fault pattern; empty when there is no failure.
+  bool in_doubt = false;    // The job may have gone on after the failure; a note says why.
+  bool is_private = false;  // It quotes a log that only the job's owner may read.
+  std::string fault;        // The id of the fault pattern; empty when there is no failure.
   std::string headline;
   std::string what_failed;  // The headline of a failure, without its rank and step.
   std::string fingerprint;  // Empty when there is no failure.
   std::optional<JobFacts> job;
-  bool is_private = false;  // It quotes a log that only the job's owner may read.
   std::optional<Origin> origin;
   int64_t assertion_lines = 0;
   std::vector<ReportedAssert> asserts;  // The first fault's comes first.

@@ -247,12 +247,12 @@ Report StoredReport(const Stored& it) {
   it["failure"].Require(static_cast<bool>(it["failure"]));
   return {.failure = it["failure"].OneOf(FailureKind::kHostError),
           .in_doubt = it["in_doubt"].Flag(),
+          .is_private = it["private"].Flag(),
           .fault = it["fault"].Text(),
           .headline = it["headline"].Text(),
           .what_failed = it["what_failed"].Maybe(&Stored::Text).value_or(it["headline"].Text()),
           .fingerprint = it["fingerprint"].Text(),
           .job = it["job"].Maybe(StoredJob),
-          .is_private = it["private"].Flag(),
           .origin = it["origin"].Maybe(StoredOrigin),
           .assertion_lines = it["assertion_lines"].Count(),
           .asserts = it["asserts"].List(StoredAssert),

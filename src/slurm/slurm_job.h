@@ -11,6 +11,7 @@
 namespace cudawhy {
 
 // One Slurm job or array task. The name and the paths are chosen by its owner, and are untrusted.
+// as_owner.cc lists the fields too.
 struct SlurmJob {
   int64_t id = 0;
   int64_t array_id = 0;               // 0 outside an array.

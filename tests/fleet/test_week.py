@@ -88,7 +88,9 @@ class ReleasedReportsTest(WeekTest):
         fleet = json.loads(self.cudawhy("fleet", "--format=json", RELEASED).stdout)
         self.assertEqual(fleet["failures"], {"device-assert": 1, "hardware": 2, "killed": 2})
         self.assertEqual([(it["host"], it["jobs"]) for it in fleet["hosts"]], [("gpu17", 2)])
-        self.assertEqual((fleet["hardware_without_host"], fleet["failed_without_gpu_hours"]), (2, 5))
+        self.assertEqual(
+            (fleet["hardware_without_host"], fleet["failed_without_gpu_hours"]), (2, 5)
+        )
 
     def test_each_opens_whole(self):
         def check_holds(new, old):

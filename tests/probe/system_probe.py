@@ -191,6 +191,10 @@ class NanTest(JobsTest):
         report = self.origin("huge_update", "numeric.divergence", "update", "step()")
         self.assert_at(report["causes"][0]["edit"], "lr=")
 
+    def test_it_is_followed_through_the_copies_of_inference_mode_which_has_no_steps(self):
+        report = self.origin("overflow_in_inference", "numeric.precision", "forward", ".exp()")
+        self.assertIsNone(report["nan_origin"]["step"])
+
     def test_a_checkpoint_that_holds_nan(self):
         self.origin("bad_checkpoint", "numeric.bad-data", "input", "load_state_dict")
 

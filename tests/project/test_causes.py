@@ -375,6 +375,14 @@ class TextTest(ProjectTest):
         self.change("train.py", "padding=True", "padding=True, truncation=True, max_length=4")
         self.assert_claims_nothing(self.explain("lookup"))
 
+    def test_a_tokenizers_own_list_of_tokens_holds_no_sample(self):
+        tokenizer = {"added_tokens": [{"id": 3, "content": "pad"}], "model": {"vocab": {"a": 0}}}
+        self.write({"base/config.json": self.MODEL["config.json"]})
+        self.write({"base/tokenizer.json": json.dumps(tokenizer)})
+        self.write_job("tokenizer.pad_token = 'pad'", ["a a"] * 40 + ["a"])
+        report = self.explain("lookup")
+        self.assertEqual((report["value"]["value"], report["sample"]), (3, None))
+
     def test_labels_that_alias_the_inputs(self):
         self.write(
             {

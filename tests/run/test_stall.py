@@ -28,7 +28,9 @@ class StallTest(JobTest):
         time.sleep(1.5)  # A second report would come within this time.
         status, err = self.finish(process)
         self.assertEqual((status, len(self.hook.posts)), (0, 1))
-        self.assertRegex(err, r"(?s)Stalled: the job printed nothing for 1s.*still running.*went on")
+        self.assertRegex(
+            err, r"(?s)Stalled: the job printed nothing for 1s.*still running.*went on"
+        )
 
     def test_chatter_after_a_fatal_fault_is_a_stall_and_its_end_is_not_posted_again(self):
         process = self.watch(f"cat bad-label.txt; {CHATTER}; exit 7")

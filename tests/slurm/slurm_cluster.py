@@ -237,7 +237,9 @@ class SlurmCluster(contextlib.ExitStack):
         return message["Subject"], message.get_content()
 
     def posts(self, job):
-        return [it for it in self.webhook.posts if it.get("job", {}).get("id", "").split("_")[0] == job]
+        return [
+            it for it in self.webhook.posts if it.get("job", {}).get("id", "").split("_")[0] == job
+        ]
 
     def post(self, job):
         [found] = wait_for(lambda: self.posts(job), f"a post on job {job}", 120)

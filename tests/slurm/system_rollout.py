@@ -180,13 +180,17 @@ class C_SettingsTest(unittest.TestCase):
         cluster.set_hook(AS_OWNER)
         found = cluster.post(self.fail_in_private())
         self.assertRegex(" ".join(found["warnings"]), "as the job's owner failed: sudo.*denied")
-        self.assertEqual(found["notes"], ["No log could be read, so this rests on the job's state alone."])
+        self.assertEqual(
+            found["notes"], ["No log could be read, so this rests on the job's state alone."]
+        )
 
     def test_settings_that_the_hook_cannot_read_are_told_and_lose_no_post(self):
         SITE_SETTINGS.chmod(0o600)
         job = cluster.submit("--wrap", "cat bad-label.txt; exit 1")
         wait_for(lambda: list(cluster.spool.glob(f"outbox/*-{job}")), "the post to wait")
-        self.assertIn("settings.toml is ignored: Permission", (cluster.spool / "worker.log").read_text())
+        self.assertIn(
+            "settings.toml is ignored: Permission", (cluster.spool / "worker.log").read_text()
+        )
         result = as_admin("slurm", "--self-test")
         self.assertEqual(result.returncode, 1)
         subprocess.run(re.search("(chown .*)", result.stdout)[1], shell=True, check=True)
@@ -197,7 +201,9 @@ class C_SettingsTest(unittest.TestCase):
         script = ["--wrap", "cat bad-label.txt; exit 1"]
         others = [cluster.submit(*script), cluster.submit("--gpus=1", "-pcpu", *script)]
         array = cluster.submit("--gpus=1", "--array=1-4", *script)
-        kept = [cluster.spool / f"reports/{it}.json" for it in others + [f"{array}_{n}" for n in "1234"]]
+        kept = [
+            cluster.spool / f"reports/{it}.json" for it in others + [f"{array}_{n}" for n in "1234"]
+        ]
         wait_for(lambda: all(path.exists() for path in kept), "six reports")
         cluster.await_worker()
         self.assertEqual([len(cluster.posts(job)) for job in [*others, array]], [0, 0, 1])
@@ -217,8 +223,11 @@ class C_SettingsTest(unittest.TestCase):
         allow_sudo()
         self.assertEqual(failures(), [])
         self.assertTrue(cluster.webhook.posts[-1]["test"])
-        for path, part in [(cluster.spool / "reports", "spool"), (cluster.mailbox.sendmail, "mail"),
-                           (cluster.root / "mailprog.sh", "MailProg")]:
+        for path, part in [
+            (cluster.spool / "reports", "spool"),
+            (cluster.mailbox.sendmail, "mail"),
+            (cluster.root / "mailprog.sh", "MailProg"),
+        ]:
             mode = path.stat().st_mode
             path.chmod(0o444)
             self.assertEqual(failures(), [part])

@@ -34,10 +34,10 @@ RankedCause GeneralCause(const RankedCause& ranked, const Cause& known) {
 Report WithoutLogText(const Report& report, const PatternSet& patterns) {
   Report shown{.failure = report.failure,
                .in_doubt = report.in_doubt,
+               .is_private = true,
                .what_failed = KindTitle(report.failure),
                .fingerprint = report.fingerprint,
                .job = report.job,
-               .is_private = true,
                .origin = report.origin,
                .assertion_lines = report.assertion_lines,
                .decided = report.decided,

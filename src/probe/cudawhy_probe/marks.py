@@ -77,6 +77,10 @@ def put(tensor: Any, mark: Mark) -> None:
         _Marks.next_sweep = max(_FIRST_SWEEP, 2 * len(_Marks.table))
 
 
+def share_memory(one: Any, other: Any) -> bool:
+    return bool(storage_of(one)._cdata == storage_of(other)._cdata)
+
+
 def fills_its_memory(tensor: Any) -> bool:
     return bool(tensor.numel() * tensor.element_size() == storage_of(tensor).nbytes())
 

@@ -84,8 +84,12 @@ def _phase() -> str:
     return "update" if updating and modules.running() is None else "forward"
 
 
-def _step(batch: int) -> int:
-    return batch - 1 if batch else Progress.backward_passes - ops.in_backward()
+def _step(batch: int) -> int | None:
+    """Steps are counted by batches, or else by backward passes. Inference may have neither."""
+    if batch:
+        return batch - 1
+    counted = Progress.backward_passes or torch.is_grad_enabled()
+    return Progress.backward_passes - ops.in_backward() if counted else None
 
 
 def _new(record: Record, deliberate: bool = False) -> Origin:
@@ -109,6 +113,8 @@ def of_given(tensor: Any, as_weights: bool = False) -> Origin:
     rows = samples.holding(batch, field, None, lambda value: not math.isfinite(value))
     origin["at"] = places.describe(batch.warned or mark.made)
     traced: Any = batch.traced.get(field.name, {}).get("origin", {})
+    if batch.warned and traced.get("given") == "array":
+        traced = {}  # The tracer saw it only once it was a tensor.
     origin = {**origin, "given": "batch", **traced, "phase": "input", "step": origin["step"]}
     return _new({**samples.describe(batch, rows, field.name), "origin": origin})
 

@@ -29,6 +29,14 @@ _OVERWRITES = ("copy_", "fill_", "zero_", "normal_", "uniform_")
 _UNWRITTEN = ("empty", "new_empty", "resize", "set_", "record_stream")  # Their memory is stale.
 
 
+def _is_composite(function: Any) -> bool:
+    name = function.name()
+    return bool(
+        _C._dispatch_has_kernel(name)
+        and _C._dispatch_has_kernel_for_dispatch_key(name, "CompositeImplicitAutograd")
+    )
+
+
 class _Op:
     """What the tracer needs of an op's schema."""
 
@@ -36,11 +44,15 @@ class _Op:
         schema = getattr(function, "_schema", None)
         self.name = schema.name.partition("::")[2] if schema else ""
         self.collective = schema is not None and "c10d" in schema.name
+        # Under inference_mode such an op is not taken apart first, and may or may not make a copy.
+        self.composite = schema is not None and _is_composite(function)
+        if self.composite and function.is_view:
+            self.name = "_to_copy" if self.name == "to" else "_unsafe_view"
         self.followed = (
             schema is not None
             and not self.collective  # Its result is not there yet.
             and not self.name.startswith(_UNWRITTEN)
-            and (self.name == "lift_fresh" or not function.is_view)
+            and (self.name == "lift_fresh" or self.composite or not function.is_view)
         )
         arguments = schema.arguments if schema else []
         takes_numbers = _C._should_allow_numbers_as_tensors(self.name)
@@ -119,6 +131,8 @@ def _after(
     tensors = list(ops.tensors_in([*args, *kwargs.values()]))
     if not results or not all(map(marks.is_readable, tensors + results)):
         return
+    if op.composite and not written and tensors and marks.share_memory(results[0], tensors[0]):
+        return
     given = [marks.get(it) for it in tensors]
     if op.name == "lift_fresh" and given[0] is not marks.UNMARKED:
         return
@@ -171,9 +185,8 @@ class _Tracer(_python_dispatch.TorchDispatchMode):  # type: ignore[misc]
         kwargs = kwargs or {}
         with _C.DisableTorchFunction():
             op = _ops.get(function) or _ops.setdefault(function, _Op(function))
-            for (
-                at
-            ) in op.tensors:  # A mode is given the constants of a TorchScript trace as numbers.
+            # A mode is given the constants of a TorchScript trace as numbers.
+            for at in op.tensors:
                 if at < len(args) and isinstance(args[at], (int, float)):
                     kind = torch.float64 if isinstance(args[at], float) else None
                     args = (*args[:at], torch.tensor(args[at], dtype=kind), *args[at + 1 :])

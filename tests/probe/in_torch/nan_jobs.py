@@ -54,6 +54,12 @@ def masked_and_scaled_only():
     masked_and_scaled(broken=False)
 
 
+def overflow_in_inference():
+    with torch.inference_mode():
+        weights = torch.full((3, 4), 20.0).half().exp()
+        torch.multinomial(weights.T.reshape(2, 6).float().softmax(-1), 1)
+
+
 def no_choice():
     unrelated = torch.zeros(1).half()
     scores = torch.rand(3, 5).masked_fill(torch.arange(3)[:, None] == 1, -torch.inf)
@@ -114,6 +120,7 @@ JOBS = [
     root_of_zero,
     masked_and_scaled,
     masked_and_scaled_only,
+    overflow_in_inference,
     no_choice,
     silent_clip,
     silent_numpy_clip,
