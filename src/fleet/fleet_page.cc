@@ -61,7 +61,7 @@ std::string ListExamples(const JobTally& tally) {
 }
 
 std::string CauseLine(const std::string& id, const FleetCause& cause) {
-  const std::string text = cause.title + (id.empty() ? "" : "  [" + id + "]");
+  std::string text = cause.title + (id.empty() ? "" : "  [" + id + "]");
   if (cause.undecided == 0) return text;
   return text + ", only a best guess in " + WithThousands(cause.undecided);
 }
