@@ -49,16 +49,14 @@ void ExplainFailure(Scene& scene, const PatternSet& patterns, const ProjectSourc
     }
     answer = project(*question);
   }
-  const RecordedLaunch* launch =
-      recorded.empty() ? nullptr : &ChooseLaunch(recorded, answer ? &*answer : nullptr);
+  std::optional<RecordedLaunch> launch;
+  if (!recorded.empty()) launch = ChooseLaunch(recorded, answer ? &*answer : nullptr);
   if (!answer) answer.emplace();
-  if (launch != nullptr && !AgreesWith(*launch, *answer))
-    answer = ProjectAnswer{.remarks = answer->remarks};
+  if (launch && !AgreesWith(*launch, *answer)) answer = ProjectAnswer{.remarks = answer->remarks};
 
-  if (const Fault* lent =
-          launch != nullptr ? FaultLentBy(*launch, *scene.first->fault, patterns) : nullptr)
+  if (const Fault* lent = launch ? FaultLentBy(*launch, *scene.first->fault, patterns) : nullptr)
     scene.launched = lent;
-  std::vector<Fact> facts = launch != nullptr ? launch->AsFacts() : std::vector<Fact>();
+  std::vector<Fact> facts = launch ? launch->AsFacts() : std::vector<Fact>();
   facts.insert(facts.end(), answer->facts.begin(), answer->facts.end());
   for (const Fact& fact : facts) scene.facts.Add(fact);
   if (!facts.empty()) fired = FireClues(scene, patterns);
@@ -67,7 +65,7 @@ void ExplainFailure(Scene& scene, const PatternSet& patterns, const ProjectSourc
   DescribeFailure(scene, FindStory(*scene.first, scene.incidents), fired, report);
   DescribeCauses(scene, RankCauses(scene, fired, patterns), fired, patterns, report);
   if (question) DescribeProject(*answer, fired, report);
-  if (launch != nullptr) DescribeRecord(*launch, recorded, *answer, fired, report);
+  if (launch) DescribeRecord(*launch, recorded, *answer, fired, report);
 }
 
 }  // namespace

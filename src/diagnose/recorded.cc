@@ -151,14 +151,27 @@ bool AgreesWith(const RecordedLaunch& launch, const ProjectAnswer& answer) {
          (!limit_known || limit->value.Integer() == line.bound);
 }
 
-const RecordedLaunch& ChooseLaunch(const std::vector<RecordedLaunch>& launches,
-                                   const ProjectAnswer* answer) {
-  if (answer == nullptr) return launches[0];
-  const auto found = std::ranges::find_if(
-      launches, [&](const RecordedLaunch& it) { return AgreesWith(it, *answer); });
-  if (found == launches.end()) return launches[0];
-  const bool shown_bad = std::ranges::count(answer->facts, "op.bad", &Fact::name) > 0;
-  return shown_bad || found->suspicion == launches[0].suspicion ? *found : launches[0];
+RecordedLaunch ChooseLaunch(const std::vector<RecordedLaunch>& launches,
+                            const ProjectAnswer* answer) {
+  const auto found = std::ranges::find_if(launches, [&](const RecordedLaunch& it) {
+    return answer != nullptr && AgreesWith(it, *answer);
+  });
+  const bool agreed = found != launches.end();
+  if (agreed && std::ranges::count(answer->facts, "op.bad", &Fact::name) > 0) return *found;
+  RecordedLaunch chosen =
+      agreed && found->suspicion == launches[0].suspicion ? *found : launches[0];
+  const auto is_other_table = [&](const RecordedLaunch& it) {
+    return it.suspicion == chosen.suspicion && it.Text("op") == chosen.Text("op") &&
+           it.Text("module") != chosen.Text("module") &&
+           IsSameLine(it.ForProject().place, chosen.ForProject().place);
+  };
+  if (chosen.suspicion == Suspicion::kUnknown && std::ranges::any_of(launches, is_other_table)) {
+    std::erase_if(chosen.fields, [](const auto& field) {
+      const std::string& name = field.first;
+      return name == "module" || name == "bound" || name == "fixed" || name.starts_with("built.");
+    });
+  }
+  return chosen;
 }
 
 }  // namespace cudawhy

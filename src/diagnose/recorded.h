@@ -50,8 +50,9 @@ const Fault* FaultLentBy(const RecordedLaunch& launch, const Fault& first,
 // Whether the project's launch is this one.
 bool AgreesWith(const RecordedLaunch& launch, const ProjectAnswer& answer);
 
-// The one that failed, given what the project says of them. `launches` is not empty.
-const RecordedLaunch& ChooseLaunch(const std::vector<RecordedLaunch>& launches,
-                                   const ProjectAnswer* answer);
+// The one that failed, given what the project says of them. `launches` is not empty. Where its line
+// serves several tables, and nothing shows which one failed, it comes without its table.
+RecordedLaunch ChooseLaunch(const std::vector<RecordedLaunch>& launches,
+                            const ProjectAnswer* answer);
 
 }  // namespace cudawhy

@@ -153,6 +153,15 @@ class ChoiceTest(unittest.TestCase):
         self.assertIsNone(launch("good"))
         self.assertIsNone(launch("unknown", partial=1))
 
+    def test_of_two_tables_at_one_line_neither_is_blamed_unseen(self):
+        def told(*modules):
+            common = {"by": "recorder", "op": "embedding", "state": "unknown", "at": line(15)}
+            records = [record(n, module=it, bound=9 + n, **common) for n, it in enumerate(modules)]
+            return run(GATHER + "".join(records) + NOTICED, "--no-project", "--format=json")
+
+        self.assertIn("named wte", told("wte"))
+        self.assertNotRegex(told("wte", "wpe"), "named w[tp]e")
+
     def test_the_op_says_which_causes_a_shared_kernel_has(self):
         for op, family in (("index", "index."), ("embedding", "token.")):
             log = GATHER + record(1, op=op, state="unknown", at=line(3)) + NOTICED
