@@ -25,6 +25,7 @@ class NumberSet {
   [[nodiscard]] bool Empty() const { return words_.empty(); }
   [[nodiscard]] std::vector<int> Members() const;  // Ascending.
   [[nodiscard]] int Size() const;
+  [[nodiscard]] size_t HeldBytes() const { return words_.size() * sizeof(uint64_t); }
   [[nodiscard]] std::vector<std::pair<int, int>> Ranges() const;  // Ascending and inclusive.
 
   bool operator==(const NumberSet&) const = default;

@@ -14,6 +14,13 @@ Wildcard::Wildcard(std::string_view pattern)
   end_ = pattern;
 }
 
+std::string Wildcard::Pattern() const {
+  if (!starred_) return start_;
+  std::string pattern = start_ + "*";
+  for (const std::string& part : middle_) pattern += part + "*";
+  return pattern + end_;
+}
+
 // Taking each part at its earliest place leaves the most room for the rest, so nothing is retried.
 bool Wildcard::MatchesStarred(std::string_view text) const {
   if (text.size() < start_.size() + end_.size() || !text.starts_with(start_) ||

@@ -18,6 +18,7 @@ class Wildcard {
   }
 
   [[nodiscard]] const std::string& Start() const { return start_; }  // Before any star.
+  [[nodiscard]] std::string Pattern() const;
 
  private:
   [[nodiscard]] bool MatchesStarred(std::string_view text) const;

@@ -34,6 +34,8 @@ void Store(const Flag& flag, const std::vector<std::string>& values) {
     **list = values;
   } else if (auto* const* text = std::get_if<std::string*>(&flag.target)) {
     **text = last;
+  } else if (auto* const* given = std::get_if<std::optional<std::string>*>(&flag.target)) {
+    **given = last;
   } else if (auto* const* number = std::get_if<int*>(&flag.target)) {
     **number = static_cast<int>(NumberFor(flag, last));
   } else if (auto* const* wide = std::get_if<int64_t*>(&flag.target)) {
@@ -85,6 +87,14 @@ void Flags::Option(std::string name, std::string value_name, std::vector<std::st
                     .value_name = std::move(value_name),
                     .help = std::move(help),
                     .target = &values});
+}
+
+void Flags::Option(std::string name, std::string value_name, std::optional<std::string>& value,
+                   std::string help) {
+  flags_.push_back({.name = std::move(name),
+                    .value_name = std::move(value_name),
+                    .help = std::move(help),
+                    .target = &value});
 }
 
 void Flags::Choice(std::string name, std::string value_name, std::string& value,

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -16,8 +17,8 @@ struct Flag {
   std::string name;        // "--format", or "FILE" for a positional.
   std::string value_name;  // Empty for a switch. FILE and DIR make shells complete paths.
   std::string help;
-  std::variant<bool*, std::string*, std::vector<std::string>*, int*, int64_t*,
-               std::chrono::seconds*>
+  std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*, int*,
+               int64_t*, std::chrono::seconds*>
       target;
   std::vector<std::string> choices;
   int64_t min = 0;
@@ -34,6 +35,9 @@ class Flags {
  public:
   void Switch(std::string name, bool& value, std::string help);
   void Option(std::string name, std::string value_name, std::string& value, std::string help);
+  // For an option whose empty value must not pass for its absence.
+  void Option(std::string name, std::string value_name, std::optional<std::string>& value,
+              std::string help);
   // May be repeated, with one value each time.
   void Option(std::string name, std::string value_name, std::vector<std::string>& values,
               std::string help);

@@ -12,6 +12,7 @@
 #include "cli/analysis_options.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "patterns/built_in.h"
 #include "web/server.h"
 
 namespace cudawhy {
@@ -27,11 +28,12 @@ void StopServerOnSignal(int /*signal*/) {
 }
 
 // Never a flag's value, which other users of the host could read from the process list.
-std::string ReadAccessToken(const std::string& file) {
+std::string ReadAccessToken(const std::optional<std::string>& file) {
   std::string line;
-  if (!file.empty()) {
-    std::ifstream stream(file);
-    if (!stream) throw UserError(fmt::format("cannot read the token file {}", Printable(file)));
+  if (file) {
+    if (file->empty()) throw UserError("--token-file needs a file's name, and got an empty one");
+    std::ifstream stream(*file);
+    if (!stream) throw UserError(fmt::format("cannot read the token file {}", Printable(*file)));
     std::getline(stream, line);
   } else if (const char* value = std::getenv("CUDAWHY_TOKEN")) {
     line = value;
@@ -40,7 +42,7 @@ std::string ReadAccessToken(const std::string& file) {
   }
   if (Trim(line).empty()) {
     throw UserError(
-        fmt::format("the token in {} is empty", file.empty() ? "CUDAWHY_TOKEN" : Printable(file)));
+        fmt::format("the token in {} is empty", file ? Printable(*file) : "CUDAWHY_TOKEN"));
   }
   return std::string(Trim(line));
 }
@@ -78,7 +80,9 @@ class ServeCommand : public Command {
 
   int Run() override {
     CompleteSettings();
-    Server server(settings_, analysis_.Patterns());
+    // The catalogue is searched by the faults' examples.
+    const PatternSet patterns = analysis_.WithSitePatterns(BuiltInPatternsWithExamples());
+    Server server(settings_, patterns);
     if (!server.IsLoopback() && settings_.token.empty()) {
       spdlog::warn("anyone who can reach this port can use it; --token-file restricts that");
     }
@@ -110,7 +114,7 @@ class ServeCommand : public Command {
 
   ServerSettings settings_;
   AnalysisOptions analysis_;
-  std::string token_file_;
+  std::optional<std::string> token_file_;
   std::string max_body_ = FormatByteSize(settings_.max_body_bytes);
   std::string max_decompressed_ = FormatByteSize(settings_.max_decompressed_bytes);
   std::string max_headers_ = FormatByteSize(settings_.max_header_bytes);

@@ -18,12 +18,14 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <vector>
 
 namespace cudawhy {
 namespace {
 
 constexpr size_t kMostRuns = 1 << 16;  // A stripe stands for up to 2^31 blocks.
+constexpr size_t kReportedRuns = 256;  // More cannot be told apart in a picture.
 
 // Of n numbers drawn at random, all differ by multiples of L once in L^(n-1) times. Rows are
 // believed where that is rarer than this, and they are longer than a repeat of pairs or triples.
@@ -104,6 +106,7 @@ bool FindRows(const Runs& runs, BadPlaces& places) {
   const auto found = [&](Spread spread, int64_t length) {
     if (length == 0) return false;
     places.spread = spread;
+    places.row_length = length;
     places.row_offset = runs.front().start % length;
     return true;
   };
@@ -125,6 +128,8 @@ bool AreClumped(const BadPlaces& places) {
 BadPlaces Describe(const Runs& runs) {
   BadPlaces places{
       .runs = std::ssize(runs), .first = runs.front().start, .last = runs.back().end - 1};
+  for (const Stretch& run : std::span(runs).first(std::min(runs.size(), kReportedRuns)))
+    places.first_runs.push_back({run.start, run.end - 1});
   std::vector<int64_t> lengths;
   for (const Stretch& run : runs) lengths.push_back(run.Length());
   places.count = std::reduce(lengths.begin(), lengths.end());

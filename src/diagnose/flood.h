@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
+#include "diagnose/report.h"
 #include "digest/digest.h"
 #include "patterns/pattern_set.h"
 
@@ -18,7 +20,9 @@ struct BadPlaces {
   int64_t typical_run = 0;  // The median length.
   int64_t index_width = 0;  // The elements that one index stands for, or 0 if that is not known.
   int64_t row_offset = 0;   // For kRowOffset: where in its row each run starts.
-  bool cut = false;         // The flood shows that lines of it are missing.
+  int64_t row_length = 0;   // For the three spreads by rows.
+  std::vector<PlaceRun> first_runs;
+  bool cut = false;  // The flood shows that lines of it are missing.
 };
 
 // The event's own, or for a digest of release 0.1, what its map of threads shows.

@@ -4,15 +4,22 @@
 #include <map>
 #include <tuple>
 
+#include "base/cuda_block.h"
 #include "base/text.h"
 
 namespace cudawhy {
+namespace {
+
+constexpr size_t kReportedBlocks = 32;  // The rows of the HTML report's thread map.
+
+}  // namespace
 
 MergedAsserts MergeAsserts(const std::vector<Incident>& incidents) {
   struct Site {
     size_t index = 0;
     NumberSet ranks;
     NumberSet threads;
+    std::map<int64_t, NumberSet> thread_map;
   };
   std::map<std::tuple<std::string, int64_t, std::string>, Site> sites;
   MergedAsserts merged;
@@ -37,19 +44,24 @@ MergedAsserts MergeAsserts(const std::vector<Incident>& incidents) {
                                 .log_file = incident.file->name,
                                 .first_log_line = event.first.line,
                                 .last_log_line = event.last_line});
-      for (const auto& [block, threads] : event.thread_map)
-        merged.asserts.back().thread_map.push_back({block, threads.Members()});
     }
     Site& site = sites[key];
     site.ranks.AddAll(event.ranks);
     site.threads.AddAll(event.threads);
+    for (const auto& [block, threads] : event.thread_map) site.thread_map[block].AddAll(threads);
     ReportedAssert& reported = merged.asserts[site.index];
     reported.count += event.count;
-    reported.blocks = std::max(reported.blocks, event.blocks);
+    reported.blocks = std::max({reported.blocks, event.blocks, std::ssize(site.thread_map)});
   }
   for (const auto& [key, site] : sites) {
-    merged.asserts[site.index].ranks = site.ranks.Members();
-    merged.asserts[site.index].threads = site.threads.Members();
+    ReportedAssert& reported = merged.asserts[site.index];
+    reported.ranks = site.ranks.Members();
+    reported.threads = site.threads.Members();
+    for (const auto& [block, threads] : site.thread_map) {
+      if (reported.thread_map.size() == kReportedBlocks) break;
+      reported.thread_map.push_back(
+          {BlockX(block), threads.Members(), BlockY(block), BlockZ(block)});
+    }
   }
   return merged;
 }

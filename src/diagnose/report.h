@@ -83,6 +83,12 @@ struct ReportedNumber {
   Place place;
 };
 
+// A line of code with its neighbours, without the indentation that they share.
+struct SourceLines {
+  int64_t first_line = 0;
+  std::vector<std::string> lines;
+};
+
 // The user's own line that launched the failed kernel.
 struct Launch {
   Place place;
@@ -90,6 +96,7 @@ struct Launch {
   bool sure = false;          // Otherwise it is only the likeliest line.
   bool in_traceback = false;  // The traceback's last line in the project is this one.
   std::string note;           // One sentence on how it differs from the traceback; may be empty.
+  SourceLines source;         // Empty unless the project was read.
 };
 
 struct ReportedSample {
@@ -113,9 +120,38 @@ struct NanOrigin {
   std::optional<int64_t> rank;  // If it is not the one that failed first.
 };
 
+struct PlaceRun {
+  int64_t first = 0;
+  int64_t last = 0;
+};
+
+// Which elements of the failed kernel's input were bad, in one process.
+struct BadPositions {
+  int64_t count = 0;
+  std::vector<PlaceRun> runs;  // Ascending.
+  bool shortened = false;      // `runs` has only the first.
+  int64_t row_length = 0;      // As the runs' spacing suggests; 0 where it does not.
+  std::string meaning;         // One or two sentences on what a position is for this kernel.
+};
+
+struct LossReading {
+  int64_t line = 0;
+  std::string text;             // As printed.
+  std::optional<double> value;  // Nothing for NaN and Inf.
+};
+
+// The last readings of the loss that ended worst.
+struct Losses {
+  std::string file;
+  std::string name;
+  std::vector<LossReading> readings;
+};
+
 struct BlockThreads {
-  int64_t block = 0;
+  int64_t block = 0;  // Its x.
   std::vector<int> threads;
+  int64_t y = 0;
+  int64_t z = 0;
 };
 
 struct ReportedAssert {
@@ -213,6 +249,8 @@ struct Report {
   std::optional<NanOrigin> nan_origin;
   std::optional<ReportedNumber> bound;
   std::optional<ReportedNumber> value;
+  std::optional<BadPositions> bad_positions;
+  std::optional<Losses> losses;
   std::vector<RankedCause> causes;  // Best first; all that are worth naming.
   bool decided = true;              // False when the log cannot separate the leading causes.
   std::string next_check;           // When undecided: the one check that separates them.

@@ -54,6 +54,13 @@ void AddBadPlaces(Scene& scene, const PatternSet& patterns) {
   const BadPlaces places = DecodeFlood(FloodOf(*first.assertion), *kernel);
   if (places.count == 0) return;
   scene.spread = places.spread;
+  if (places.index_width > 0 && !kernel->position.empty()) {
+    scene.bad_positions = {.count = places.count,
+                           .runs = places.first_runs,
+                           .shortened = places.runs > std::ssize(places.first_runs),
+                           .row_length = places.row_length,
+                           .meaning = kernel->position};
+  }
   const auto add = [&](Measure measure, int64_t number) {
     scene.facts.Add(measure, number,
                     {.place = scene.inputs->PlaceOf(*first.file, first.quote->line)});
@@ -119,6 +126,7 @@ Scene SetScene(const Inputs& inputs, const PatternSet& patterns) {
   }
   std::tie(scene.ranks, scene.origin) = LocateFault(first, scene.incidents, inputs.Files());
   AddSeries(first, inputs, patterns, scene.facts);
+  scene.losses = LastLosses(first, inputs, patterns);
   scene.when = FindWhen(first, scene.traced, inputs, patterns, scene.facts);
   AddCounts(scene);
   AddBadPlaces(scene, patterns);

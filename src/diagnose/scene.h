@@ -31,6 +31,8 @@ struct Scene {
   std::optional<Origin> origin;
   When when;
   Spread spread = Spread::kUnknown;  // Of the first fault's bad elements.
+  std::optional<BadPositions> bad_positions;
+  std::optional<Losses> losses;
   Facts facts;  // The first fault's groups, and every Measure that the log gives.
 };
 

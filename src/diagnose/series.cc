@@ -35,6 +35,8 @@ struct Series {
     return level && peak && level->number > 0 ? peak->number / level->number : 0;
   }
 
+  std::string name;
+  std::vector<Reading> readings;
   int64_t count = 0;  // Of different finite readings: a setting or a redrawn bar repeats one.
   std::optional<Reading> first;  // These three need two finite readings, and none below zero.
   std::optional<Reading> level;
@@ -42,8 +44,8 @@ struct Series {
   std::optional<Reading> not_finite;
 };
 
-Series Summarise(std::vector<Reading> readings) {
-  Series series;
+Series Summarise(std::string_view name, std::vector<Reading> readings) {
+  Series series{.name = std::string(name), .readings = readings};
   // A loss scaler overflows at the start by design. The last reading may be a healthy rank's.
   for (const Reading& it : std::span(readings).subspan(readings.size() / 2)) {
     if (!std::isfinite(it.number)) series.not_finite = it;
@@ -79,7 +81,7 @@ std::optional<Series> WorstSeries(const Run& run, std::string_view group,
   }
   std::vector<Series> all;
   all.reserve(by_name.size());
-  for (auto& [name, readings] : by_name) all.push_back(Summarise(std::move(readings)));
+  for (auto& [name, readings] : by_name) all.push_back(Summarise(name, std::move(readings)));
   if (all.empty()) return std::nullopt;
   return std::ranges::max(all, {}, [](const Series& it) {
     return std::tuple(it.not_finite.has_value(), it.Rise(), it.count);
@@ -107,16 +109,38 @@ void AddMeasures(const SeriesMeasures& names, const FileDigest& file, const Inpu
   }
 }
 
+// Losses are often in another file than the fault: stdout beside stderr.
+const FileDigest* FileOfReadings(const Incident& first, const Inputs& inputs) {
+  if (!first.file->run.readings.empty() || inputs.Files().empty()) return first.file;
+  return std::ranges::max(inputs.Files(), {},
+                          [](const auto* it) { return it->run.readings.size(); });
+}
+
 }  // namespace
 
-// Losses are often in another file than the fault: stdout beside stderr.
+std::optional<Losses> LastLosses(const Incident& first, const Inputs& inputs,
+                                 const PatternSet& patterns) {
+  constexpr size_t kFewestDrawn = 3;
+  const FileDigest* file = FileOfReadings(first, inputs);
+  const std::optional<Series> series = WorstSeries(file->run, "loss", patterns);
+  if (!series) return std::nullopt;
+  // A digest keeps the run's first reading too, which may lie any distance before the others.
+  std::set<int64_t> lines;
+  for (const Quote& quote : file->run.readings) lines.insert(quote.line);
+  const bool has_gap = lines.size() > kKeptReadings;
+  Losses losses{.file = file->name, .name = series->name};
+  for (const Reading& it : series->readings) {
+    if (has_gap && it.quote->line == file->run.readings.front().line) continue;
+    losses.readings.push_back({it.quote->line, it.text, std::nullopt});
+    if (std::isfinite(it.number)) losses.readings.back().value = it.number;
+  }
+  if (losses.readings.size() < kFewestDrawn) return std::nullopt;
+  return losses;
+}
+
 void AddSeries(const Incident& first, const Inputs& inputs, const PatternSet& patterns,
                Facts& facts) {
-  const FileDigest* file = first.file;
-  if (file->run.readings.empty()) {
-    file = std::ranges::max(inputs.Files(), {},
-                            [](const auto* it) { return it->run.readings.size(); });
-  }
+  const FileDigest* file = FileOfReadings(first, inputs);
   for (const SeriesMeasures& names :
        {SeriesMeasures{"loss", Measure::kLosses, Measure::kLossFirst, Measure::kLossLevel,
                        Measure::kLossPeak, Measure::kLossNotFinite},

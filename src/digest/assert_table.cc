@@ -99,11 +99,10 @@ size_t AssertTable::Place(const Record& record, const PlacedBlock& block,
 void AssertTable::AddThreads(const Record& record, Event& event) {
   NumberSet* mapped = nullptr;
   if (record.block >= 0) {
-    const int64_t x = BlockX(record.block);
-    event.highest_block = std::max(event.highest_block, x);
+    event.highest_block = std::max(event.highest_block, BlockX(record.block));
     if (blocks_ < kMostBlocks && event.blocks.insert(record.block).second) ++blocks_;
-    if (event.thread_map.size() < kMappedBlocks || event.thread_map.contains(x))
-      mapped = &event.thread_map[x];
+    if (event.thread_map.size() < kMappedBlocks || event.thread_map.contains(record.block))
+      mapped = &event.thread_map[record.block];
   }
   if (record.thread < 0) return;
   const int end = std::min(record.thread + static_cast<int>(record.count), kMostThreads);

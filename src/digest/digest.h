@@ -14,7 +14,8 @@
 namespace cudawhy {
 
 constexpr int kNoRank = -1;
-constexpr int kMostThreads = 1024;  // CUDA's limit for one block.
+constexpr int kMostThreads = 1024;    // CUDA's limit for one block.
+constexpr size_t kKeptReadings = 32;  // Of a run's latest lines with a loss or a gradient norm.
 
 // A piece of the log. `line` is 0 when there is none.
 struct Quote {
@@ -76,7 +77,7 @@ struct AssertEvent {
   int64_t blocks = 0;                       // Distinct blocks.
   int64_t highest_block = -1;               // Largest block.x.
   NumberSet threads;                        // Every thread.x.
-  std::map<int64_t, NumberSet> thread_map;  // block.x to thread.x, for the first blocks seen.
+  std::map<int64_t, NumberSet> thread_map;  // PackBlock to thread.x, for the first blocks seen.
   Flood flood;
   Quote progress;  // The last progress line before it.
   int64_t progress_before = 0;

@@ -13,6 +13,7 @@
 
 #include "base/text.h"
 #include "digest/block_pool.h"
+#include "digest/digest_budget.h"
 #include "input/decoder.h"
 
 namespace cudawhy {
@@ -23,6 +24,7 @@ class Digester::Pipeline {
       : options_(options),
         rules_(patterns, options.prefilter),
         redactor_(patterns, options.redact),
+        budget_(options.max_kept_bytes),
         pool_(rules_, options.threads) {}
 
   void BeginFile(const std::string& name) {
@@ -91,11 +93,13 @@ class Digester::Pipeline {
     for (const std::string& warning : file_->warnings)
       digest.warnings.push_back(redactor_.Safe(warning));
     file_.reset();
+    if (options_.max_kept_bytes > 0) budget_.Fit(files_);
   }
 
   DigestOptions options_;
   LineRules rules_;
   Redactor redactor_;
+  DigestBudget budget_;
   std::vector<FileDigest> files_;
   int64_t total_bytes_ = 0;
   std::string staged_;

@@ -12,11 +12,12 @@
 
 namespace cudawhy {
 
-// Only `max_bytes` and `redact` can change a result.
+// Only the limits and `redact` can change a result.
 struct DigestOptions {
   int threads = 1;                 // Counts the caller's. Others start only for a large input.
   size_t block_bytes = 256 << 10;  // The unit of work. It fits a core's own cache.
   int64_t max_bytes = 0;           // Over all files, after decompression. 0 is no limit.
+  size_t max_kept_bytes = 0;       // For all files' digests; see DigestBudget. 0 is no limit.
   bool redact = true;
   bool prefilter = true;  // Off, every pattern is tried on every line and nothing is cached.
 };

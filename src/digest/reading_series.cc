@@ -5,6 +5,8 @@
 #include "base/text.h"
 
 namespace cudawhy {
+
+static_assert(kKeptReadings == kLastReadings);
 namespace {
 
 constexpr size_t kLongestReading = 120;  // A name and a number.

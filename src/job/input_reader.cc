@@ -1,10 +1,11 @@
 // An Unpacker turns each input into files. A file is held back until its head shows what it is,
 // and is then streamed or gathered:
 //
-//   kUndecided   the head holds digests                kDigests  held whole, and parsed at its end
-//                it starts as a stored report does     kReport   held whole
-//                no log, and from a folder or archive  kSkipped  thrown away
-//                anything else                         kLog      streamed through the Digester
+//   kUndecided  the head holds digests                kDigests    held, and parsed at its end
+//               it starts as a stored report does     kReport     held whole
+//               no log, of a project that was sent    kOfProject  kept for the project reader
+//               no log, and from a folder or archive  kSkipped    thrown away
+//               anything else                         kLog        streamed through the Digester
 
 #include "job/input_reader.h"
 
@@ -22,6 +23,10 @@ namespace {
 
 constexpr size_t kStagingBytes = 64 << 10;  // What a pipe holds by default.
 
+bool IsFromFolder(InputKind kind) {
+  return kind == InputKind::kFound || kind == InputKind::kSent;
+}
+
 }  // namespace
 
 Report OpenStoredReport(const std::string& name, std::string_view text) {
@@ -38,11 +43,33 @@ void InputReader::BeginInput(std::string name, InputKind kind) {
   kind_ = kind;
   gave_other_than_log_ = false;
   content_ = Content::kNoFile;
-  unpacker_.emplace(input_name_, static_cast<UnpackedFiles&>(*this));
+  if (kind != InputKind::kSent && kind != InputKind::kListed) {
+    unpacker_.emplace(input_name_, static_cast<UnpackedFiles&>(*this));
+  } else {
+    BeginSentFile();
+  }
+}
+
+// What its name shows to be no log is not unpacked, and does not count as a file.
+void InputReader::BeginSentFile() {
+  if (kind_ == InputKind::kSent && KindOfName(input_name_, patterns_.words) != NameKind::kOther) {
+    unpacker_.emplace(input_name_, static_cast<UnpackedFiles&>(*this));
+    return;
+  }
+  CarriedFiles::File file{.name = input_name_, .in_folder = true};
+  if (kind_ == InputKind::kListed || !HasProjectName(input_name_)) file.bytes.reset();
+  carried_.Begin(std::move(file));
+  content_ = Content::kOfProject;
+}
+
+bool InputReader::HasProjectName(std::string_view path) const {
+  return patterns_.words.Match(WordUse::kProjectName,
+                               ComparedForm(WordUse::kProjectName, BaseName(path)));
 }
 
 void InputReader::Feed(std::string_view bytes) {
   if (bytes.empty()) return;
+  if (!unpacker_ && content_ == Content::kOfProject) return carried_.Add(bytes);
   if (!unpacker_) throw std::logic_error("Job::Feed before BeginInput");
   counted_until_ = Clock::now();
   unpacker_->Write(bytes);
@@ -78,7 +105,7 @@ void InputReader::EndInput() {
   counted_until_ = Clock::now();
   unpacker_->Close();
   if (!cut_short_.empty()) Warn(input_name_, std::exchange(cut_short_, {}));
-  if (kind_ != InputKind::kFound && !last_log_ && !gave_other_than_log_)
+  if (!IsFromFolder(kind_) && !last_log_ && !gave_other_than_log_)
     Warn(input_name_, "it holds no log");
   unpacker_.reset();
   last_log_.reset();
@@ -103,7 +130,10 @@ bool InputReader::WantsMember(std::string_view path) {
 }
 
 void InputReader::BeginFile(const std::string& name, bool member) {
-  CountFile();
+  // A data set's thousands of label files are bounded as a part of the project.
+  const bool data = kind_ == InputKind::kSent && !member && HasProjectName(name) &&
+                    KindOfName(name, patterns_.words) != NameKind::kLog;
+  if (!data) CountFile();
   carried_.End();
   file_name_ = name;
   member_ = member;
@@ -112,6 +142,7 @@ void InputReader::BeginFile(const std::string& name, bool member) {
 
 void InputReader::AddToFile(std::string_view bytes) {
   if (content_ == Content::kSkipped) return;
+  if (content_ == Content::kOfProject) return carried_.Add(bytes);
   if (content_ == Content::kLog) {
     if (kind_ == InputKind::kJobOutput) tail_.Add(bytes);
     carried_.Add(bytes);
@@ -173,17 +204,17 @@ void InputReader::Decide() {
     return;
   }
   const std::string head = std::exchange(held_, {});
-  const bool found = member_ || kind_ == InputKind::kFound;
-  content_ =
-      found && !LooksLikeLog(file_name_, head, patterns_.words) ? Content::kSkipped : Content::kLog;
-  if (content_ == Content::kSkipped) return;
-  BeginLog(file_name_);
-  const bool notebook = StartsNotebook(head);
+  const bool sent = kind_ == InputKind::kSent && !member_;
   const bool of_project =
-      !found && kind_ == InputKind::kNamed &&
-      patterns_.words.Match(WordUse::kProjectName,
-                            ComparedForm(WordUse::kProjectName, BaseName(file_name_)));
-  if ((notebook || of_project) && !options_.project.off) carried_.Begin(file_name_, notebook);
+      (sent || (!member_ && kind_ == InputKind::kNamed)) && HasProjectName(file_name_);
+  const bool is_log =
+      !(member_ || IsFromFolder(kind_)) || LooksLikeLog(file_name_, head, patterns_.words);
+  content_ = is_log ? Content::kLog : (of_project ? Content::kOfProject : Content::kSkipped);
+  if (content_ == Content::kSkipped) return;
+  if (is_log) BeginLog(file_name_);
+  const bool notebook = StartsNotebook(head);
+  if ((notebook || of_project) && !options_.project.off)
+    carried_.Begin({.name = file_name_, .notebook = notebook, .in_folder = sent});
   if (kind_ == InputKind::kJobOutput) tail_.Add("\n");
   AddToFile(head);
 }

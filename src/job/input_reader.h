@@ -48,7 +48,15 @@ class InputReader final : private UnpackedFiles {
   [[nodiscard]] const Warnings& BadDigestsOfJobOutput() const { return bad_digests_; }
 
  private:
-  enum class Content : uint8_t { kNoFile, kUndecided, kLog, kDigests, kReport, kSkipped };
+  enum class Content : uint8_t {
+    kNoFile,
+    kUndecided,
+    kLog,
+    kDigests,
+    kReport,
+    kOfProject,
+    kSkipped
+  };
   using Clock = std::chrono::steady_clock;
 
   bool WantsMember(std::string_view path) override;
@@ -60,6 +68,8 @@ class InputReader final : private UnpackedFiles {
 
   void EndInput();
   void Decide();
+  void BeginSentFile();
+  [[nodiscard]] bool HasProjectName(std::string_view path) const;
   void BeginLog(const std::string& name);
   void LoadHeldDigests();
   void TakeHeldReport();

@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -26,9 +27,14 @@
 #include "diagnose/job_state.h"
 #include "diagnose/pulse.h"
 #include "diagnose/report.h"
+#include "digest/digest_budget.h"
 #include "digest/digester.h"
 
 namespace cudawhy {
+
+// Of all the inputs that are kept as a job's project.
+constexpr size_t kMostCarriedBytes = 16 << 20;
+constexpr size_t kMostCarriedFiles = 20'000;
 
 // Where a job's code, settings and data may be. Inputs that are notebooks or source files are a
 // part of the project too.
@@ -40,6 +46,8 @@ struct ProjectChoice {
   std::optional<int64_t> owner;      // See FilesOnDisk.
   bool for_others = false;           // Nothing outside the folder is read, whoever owns it.
   std::chrono::seconds time{2};
+  std::mutex* turn =
+      nullptr;  // Held while a project is read, so that jobs do not add up in memory.
 };
 
 struct JobOptions {
@@ -71,6 +79,8 @@ class BadDigest : public UserError {
 enum class InputKind : uint8_t {
   kNamed,      // The user named it or sent it.
   kFound,      // It lay in a folder. It is left out if its content is plainly no log.
+  kSent,       // The same, of a folder that was sent, and that may be the project.
+  kListed,     // Only the name of a file in such a folder was sent.
   kJobOutput,  // The job's own. A bad digest only gives a warning, and its last line is kept.
 };
 
@@ -88,8 +98,8 @@ class InputReader;
 // compressed, is decided by its content. A stored report that is the only input is the result, and
 // among others is left out. An archive's members are taken like the files of a folder, and named
 // ARCHIVE/MEMBER. Any call that reads or ends an input may throw BadDigest or, with limits,
-// InputTooLarge and the three above; the job is of no use afterwards. Use it from one thread.
-// `patterns` must outlive it.
+// InputTooLarge, TooMuchToKeep and the three above; the job is of no use afterwards. Use it from
+// one thread. `patterns` must outlive it.
 class Job {
  public:
   explicit Job(const PatternSet& patterns, JobOptions options = {});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "base/text.h"
 #include "project/project.h"
@@ -11,6 +12,27 @@ namespace {
 
 bool IsCode(const CarriedFiles::File& file) {
   return file.notebook || file.name.ends_with(".py");
+}
+
+bool IsKeptCode(const CarriedFiles::File& file) {
+  return file.bytes && IsCode(file);
+}
+
+// "NAME/" if all the code came in one folder, which is then the project's. Else empty.
+std::string SentRoot(const CarriedFiles& carried) {
+  std::set<std::string> tops;
+  for (const CarriedFiles::File& file : carried.files) {
+    if (IsCode(file))
+      tops.insert(file.in_folder ? file.name.substr(0, file.name.find('/') + 1) : "");
+  }
+  return tops.size() == 1 ? *tops.begin() : "";
+}
+
+// Of a file that is not in a folder at hand.
+std::string PathInProject(const CarriedFiles::File& file, std::string_view root) {
+  if (!file.in_folder) return Normalised(BaseName(file.name));
+  return Normalised(
+      std::string_view(file.name).substr(file.name.starts_with(root) ? root.size() : 0));
 }
 
 // More time buys as many more steps and bytes.
@@ -33,28 +55,31 @@ std::optional<std::string> PathWithin(const std::string& name, const ProjectFile
 
 }  // namespace
 
-void CarriedFiles::Begin(const std::string& name, bool notebook) {
-  files.push_back({name, notebook});
-  keeping_ = true;
+void CarriedFiles::Begin(File file) {
+  const bool fits = files.size() < kMostCarriedFiles;
+  keeping_ = fits && file.bytes;
+  dropped_code = dropped_code || (!keeping_ && IsCode(file));
+  if (fits) files.push_back(std::move(file));
 }
 
 void CarriedFiles::Add(std::string_view bytes) {
   if (!keeping_) return;
-  if (bytes_ + bytes.size() <= kMostBytes) {
+  std::optional<std::string>& kept = files.back().bytes;
+  if (!kept) return;
+  if (bytes_ + bytes.size() <= kMostCarriedBytes) {
     bytes_ += bytes.size();
-    files.back().bytes += bytes;
+    *kept += bytes;
     return;
   }
-  bytes_ -= files.back().bytes.size();
+  bytes_ -= kept->size();
   dropped_code = dropped_code || IsCode(files.back());
-  files.pop_back();
-  keeping_ = false;
+  kept.reset();
 }
 
 std::optional<ProjectAnswer> AskProject(const ProjectChoice& choice, const CarriedFiles& carried,
                                         const ProjectQuestion& question, const PatternSet& patterns,
                                         bool redact) {
-  const auto code = std::ranges::find_if(carried.files, IsCode);
+  const auto code = std::ranges::find_if(carried.files, IsKeptCode);
   const bool carries_code = code != carried.files.end();
   for (size_t i = 0; i < std::max<size_t>(choice.folders.size(), 1); ++i) {
     const std::unique_ptr<ProjectFiles> folder =
@@ -68,16 +93,22 @@ std::optional<ProjectAnswer> AskProject(const ProjectChoice& choice, const Carri
         .command = choice.command,
         .redact = redact,
         .limits = LimitsFor(choice.time)};
+    std::unique_lock<std::mutex> turn;
+    if (choice.turn != nullptr) turn = std::unique_lock(*choice.turn);
+    const std::string root = SentRoot(carried);
     HeldFiles held;
     for (const CarriedFiles::File& file :
          carries_code ? std::span(carried.files) : std::span<const CarriedFiles::File>()) {
-      const std::string path =
-          PathWithin(file.name, folder.get()).value_or(Normalised(BaseName(file.name)));
+      const std::optional<std::string> on_disk = PathWithin(file.name, folder.get());
+      if (on_disk && !file.bytes) continue;
+      const std::string path = on_disk.value_or(PathInProject(file, root));
       held.emplace(path, file.bytes);
-      if (file.notebook) options.notebooks.push_back(path);
+      if (file.notebook && file.bytes) options.notebooks.push_back(path);
     }
     std::optional<ProjectAnswer> answer =
         ReadProject(*FilesInMemory(held, folder.get()), question, patterns, options);
+    if (answer && carried.dropped_code && folder == nullptr)
+      answer->remarks.sources_left_out = true;
     if (answer) return answer;
   }
   if (!carried.dropped_code) return std::nullopt;

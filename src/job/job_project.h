@@ -13,20 +13,21 @@
 
 namespace cudawhy {
 
-// The inputs that are notebooks, source files, settings or data, kept whole.
+// The inputs that are notebooks, source files, settings or data, kept whole. Of one that passes
+// kMostCarriedBytes only the name is kept.
 class CarriedFiles {
  public:
-  static constexpr size_t kMostBytes = 16 << 20;  // Of all together. One that passes it is dropped.
-
-  void Begin(const std::string& name, bool notebook);
-  void Add(std::string_view bytes);  // Does nothing between End and Begin.
-  void End() { keeping_ = false; }
-
   struct File {
     std::string name;
     bool notebook = false;
-    std::string bytes;
+    bool in_folder = false;  // `name` is its path, from above a folder that was sent.
+    std::optional<std::string> bytes = "";  // Nothing if only the name is known.
   };
+
+  void Begin(File file);
+  void Add(std::string_view bytes);  // Does nothing between End and Begin.
+  void End() { keeping_ = false; }
+
   std::vector<File> files;
   bool dropped_code = false;
 

@@ -45,9 +45,12 @@ class Stored {
     Require(!*this || json_->is_boolean());
     return *this && json_->get<bool>();
   }
-  [[nodiscard]] double Real() const {
+  [[nodiscard]] double AnyReal() const {
     Require(!*this || json_->is_number());
-    const double number = *this ? json_->get<double>() : 0;
+    return *this ? json_->get<double>() : 0;
+  }
+  [[nodiscard]] double Real() const {
+    const double number = AnyReal();
     Require(std::abs(number) < 0x1p63);
     return number;
   }
@@ -144,8 +147,32 @@ ReportedNumber StoredNumber(const Stored& it) {
 }
 
 Launch StoredLaunch(const Stored& it) {
-  return {StoredPlace(it), it["code"].Text(), it["sure"].Flag(), it["in_traceback"].Flag(),
-          it["note"].Text()};
+  return {
+      StoredPlace(it),   it["code"].Text(),
+      it["sure"].Flag(), it["in_traceback"].Flag(),
+      it["note"].Text(), {it["first_source_line"].Count(), it["source_lines"].List(&Stored::Text)}};
+}
+
+PlaceRun StoredRun(const Stored& it) {
+  const std::vector<int64_t> ends = it.List(&Stored::Count);
+  it.Require(ends.size() == 2 && ends[0] <= ends[1]);
+  return {ends[0], ends[1]};
+}
+
+BadPositions StoredPositions(const Stored& it) {
+  std::vector<PlaceRun> runs = it["runs"].List(StoredRun);
+  const auto overlap = [](const PlaceRun& a, const PlaceRun& b) { return a.last >= b.first; };
+  it["runs"].Require(std::ranges::adjacent_find(runs, overlap) == runs.end());
+  return {it["count"].Count(), std::move(runs), it["shortened"].Flag(), it["row_length"].Count(),
+          it["meaning"].Text()};
+}
+
+LossReading StoredReading(const Stored& it) {
+  return {it["line"].Count(), it["text"].Text(), it["value"].Maybe(&Stored::AnyReal)};
+}
+
+Losses StoredLosses(const Stored& it) {
+  return {it["file"].Text(), it["name"].Text(), it["readings"].List(StoredReading)};
 }
 
 ReportedSample StoredSample(const Stored& it) {
@@ -163,7 +190,8 @@ NanOrigin StoredNanOrigin(const Stored& it) {
 }
 
 BlockThreads StoredBlock(const Stored& it) {
-  return {it["block"].Signed(), it["threads"].Ascending(&Stored::Thread)};
+  return {it["block"].Signed(), it["threads"].Ascending(&Stored::Thread), it["y"].Count(),
+          it["z"].Count()};
 }
 
 ReportedAssert StoredAssert(const Stored& it) {
@@ -262,6 +290,8 @@ Report StoredReport(const Stored& it) {
           .nan_origin = it["nan_origin"].Maybe(StoredNanOrigin),
           .bound = it["bound"].Maybe(StoredNumber),
           .value = it["value"].Maybe(StoredNumber),
+          .bad_positions = it["bad_positions"].Maybe(StoredPositions),
+          .losses = it["losses"].Maybe(StoredLosses),
           .causes = it["causes"].List(StoredCause),
           .decided = it["decided"].Maybe(&Stored::Flag).value_or(true),
           .next_check = it["next_check"].Lines(),

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cuda_block.h"
 #include "input/block.h"
 #include "parse/line_rules.h"
 #include "parse/traceback_line.h"
@@ -41,14 +42,6 @@ constexpr uint16_t kReadingHit = UINT16_MAX - 2;
 
 // How many of the latest readings are kept. With eight ranks printing, that is four steps.
 constexpr size_t kLastReadings = 32;
-
-// A CUDA block's coordinates as one number. CUDA allows 31 bits for x, and 16 each for y and z.
-constexpr int64_t PackBlock(int64_t x, int64_t y, int64_t z) {
-  return x << 32U | (y & 0xFFFF) << 16U | (z & 0xFFFF);
-}
-constexpr int64_t BlockX(int64_t packed) {
-  return packed >> 32U;
-}
 
 // One statement of the log. Hits are merged: between two events, a clue or a rank's progress has
 // one record for its first line and one, whose `count` covers the rest, for its last. Readings

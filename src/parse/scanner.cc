@@ -298,7 +298,8 @@ void Scanner::AddAssertion(std::string_view text, const AssertionLine& assertion
   const int thread = assertion.thread.NumberIn(text);
   int64_t block = assertion.block[0].NumberIn(text);
   if (block >= 0) {
-    block = PackBlock(block, assertion.block[1].NumberIn(text), assertion.block[2].NumberIn(text));
+    block = PackBlock(block, std::max(assertion.block[1].NumberIn(text), 0),
+                      std::max(assertion.block[2].NumberIn(text), 0));
   }
   // The next thread of the same assertion, block and stream only extends the last record.
   if (!out_->records.empty()) {

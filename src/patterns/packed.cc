@@ -36,7 +36,7 @@ void VisitFields(auto& io, AdviceRule& it) {
   io(it.id, it.defined_at, it.cause, it.needs, it.unless, it.advice, it.sources);
 }
 void VisitFields(auto& io, Kernel& it) {
-  io(it.id, it.defined_at, it.assertion, it.threads, it.whole_rows);
+  io(it.id, it.defined_at, it.assertion, it.threads, it.whole_rows, it.position);
 }
 void VisitFields(auto& io, LibraryModel& it) {
   io(it.id, it.defined_at, it.modules, it.extends, it.python, it.sources);

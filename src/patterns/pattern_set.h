@@ -183,6 +183,7 @@ struct Kernel : Pattern {
   Regex assertion;
   int64_t threads = 0;      // 0 where a whole block looks at one index.
   bool whole_rows = false;  // One bad index may fail a row of elements, of a width not known.
+  std::string position;     // What a place is, for a picture of the bad ones. Empty for none.
   std::vector<std::string> sources;
 };
 

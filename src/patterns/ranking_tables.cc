@@ -92,6 +92,7 @@ Kernel ReadKernel(TableReader& table) {
   if (kernel.threads < 0 || kernel.threads > kLargestBlock)
     table.Fail("threads", "must be from 0 to 1024");
   kernel.whole_rows = table.Flag("whole_rows");
+  kernel.position = table.Text("position");
   kernel.sources = table.List("sources");
   return kernel;
 }

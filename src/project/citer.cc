@@ -66,6 +66,21 @@ Evidence Citer::Cite(Spot spot) {
           .text = spot ? Safe(Trim(LineOf(SourceOf(spot), spot.line))) : ""};
 }
 
+SourceLines Citer::Around(Spot spot) {
+  constexpr int64_t kNeighbours = 3;
+  SourceLines around{.first_line = std::max<int64_t>(spot.line - kNeighbours, 1)};
+  std::vector<std::string_view> lines;
+  size_t indent = std::string_view::npos;
+  for (int64_t number = around.first_line; number <= spot.line + kNeighbours; ++number) {
+    lines.push_back(TrimRight(LineOf(SourceOf(spot), number)));
+    indent = std::min(indent, lines.back().find_first_not_of(" \t"));
+  }
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  for (const std::string_view line : lines)
+    around.lines.push_back(Safe(line.substr(std::min(indent, line.size()))));
+  return around;
+}
+
 Fact Citer::FactOf(std::string name, const Datum& datum) {
   constexpr size_t kLongestSetting = 120;  // A longer line holds more than this one setting.
   const std::string text = datum.IsNumber()

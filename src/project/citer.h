@@ -16,7 +16,8 @@ class Citer {
       : world_(world), question_(question), redactor_(redactor) {}
 
   [[nodiscard]] Place PlaceOf(walk::Spot spot) const;
-  Evidence Cite(walk::Spot spot);  // Empty text for data.
+  Evidence Cite(walk::Spot spot);       // Empty text for data.
+  SourceLines Around(walk::Spot spot);  // Of a line of code.
   Fact FactOf(std::string name, const walk::Datum& datum);
 
   [[nodiscard]] std::string Safe(std::string_view text) const;

@@ -23,8 +23,11 @@ class MemoryFiles final : public ProjectFiles {
 
   [[nodiscard]] std::optional<FileContent> Read(const std::string& path, size_t most_bytes,
                                                 Reach reach) const override {
-    if (const auto held = files_.find(path); held != files_.end())
-      return FileContent{held->second.substr(0, most_bytes), held->second.size() > most_bytes};
+    if (const auto held = files_.find(path); held != files_.end()) {
+      const std::optional<std::string>& bytes = held->second;
+      if (!bytes) return std::nullopt;
+      return FileContent{bytes->substr(0, most_bytes), bytes->size() > most_bytes};
+    }
     return below_ != nullptr ? below_->Read(path, most_bytes, reach) : std::nullopt;
   }
 

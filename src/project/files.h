@@ -52,8 +52,9 @@ std::string FolderOf(std::string_view path);
 std::unique_ptr<ProjectFiles> FilesOnDisk(const std::string& folder,
                                           std::optional<int64_t> owner = std::nullopt);
 
-// Files by their paths. They hide those of `below`, which may be null. Both must outlive it.
-using HeldFiles = std::map<std::string, std::string>;
+// Files by their paths; one without content is listed, but cannot be read. They hide those of
+// `below`, which may be null. Both must outlive it.
+using HeldFiles = std::map<std::string, std::optional<std::string>>;
 std::unique_ptr<ProjectFiles> FilesInMemory(const HeldFiles& files,
                                             const ProjectFiles* below = nullptr);
 

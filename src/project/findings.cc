@@ -214,8 +214,11 @@ Finding AddFindings(const World& world, const walk::Launches& launches, const wa
   const bool sure =
       question.trusted || (found && !sites[0]->guessed &&
                            (violated || (rivals.empty() && trail.reached && !sites[0]->cleared)));
-  answer.launch =
-      Launch{.place = line.place, .code = line.text, .sure = sure, .in_traceback = spot == last};
+  answer.launch = Launch{.place = line.place,
+                         .code = line.text,
+                         .sure = sure,
+                         .in_traceback = spot == last,
+                         .source = citer.Around(spot)};
   if (found) {
     // Where one line serves several tables and none is seen to be passed, any may be the one.
     LaunchSite site = *sites[0];

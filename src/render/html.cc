@@ -1,5 +1,7 @@
 #include "render/html.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "render/html_parts.h"
 #include "render/phrases.h"
@@ -41,31 +43,31 @@ Html FactsHtml(const Report& report) {
   return facts.Empty() ? facts : Markup(R"(<dl class="facts">{}</dl>)", facts);
 }
 
-Html YourCodeHtml(const Report& report) {
-  const ReportedFrame* frame = UserFrameOf(report);
-  if (frame == nullptr) return {};
+// The bar shows the number as a share of the larger of the two.
+Html NumberHtml(const Report& report, std::string_view role, const ReportedNumber& number) {
+  constexpr double kFull = 100;
+  const double larger =
+      std::max(report.value.value_or(number).value, report.bound.value_or(number).value);
+  Html bar;
+  if (report.value && report.bound && larger > 0) {
+    bar = Markup(
+        R"(<svg viewBox="0 0 100 1" preserveAspectRatio="none" aria-hidden="true"><rect width="{}" height="1"/></svg>)",
+        fmt::format("{:.1f}", std::max(number.value, 0.0) / larger * kFull));
+  }
+  std::string place = number.place.line > 0 ? PlaceText(report, number.place) : number.place.file;
+  if (number.place.source == Source::kLog && report.inputs.size() <= 1 && number.place.line > 0)
+    place.insert(0, "log line ");
   return Markup(
-      R"(<p class="your-code"><b>Your code</b> <span class="where">{}</span> <code>{}</code></p>)",
-      FramePlaceText(*frame), frame->code);
+      R"(<div class="{}"><dt>{}</dt><dd><b>{}</b> {} <span class="where">{}</span>{}</dd></div>)",
+      Lowercase(role), role, fmt::format("{:.15g}", number.value), number.what, place, bar);
 }
 
-Html LaunchHtml(const Report& report) {
-  Html html;
-  if (const Launch* launch = ProjectLaunchOf(report)) {
-    html += Markup(
-        R"(<p class="your-code"><b>{}</b> <span class="where">{}</span> <code>{}</code></p>)",
-        launch->sure ? "Launched at" : "Probably launched at", ProjectPlace(launch->place),
-        launch->code);
-  }
-  if (const std::optional<NanOrigin>& origin = report.nan_origin) {
-    html += Markup(
-        R"(<p class="your-code"><b>NaN began</b> <span class="where">{}</span> <code>{}</code></p>)",
-        NanOriginText(*origin), origin->code);
-  }
-  if (report.sample)
-    html += Markup(R"(<p class="your-code"><b>Sample</b> <span class="where">{}</span></p>)",
-                   SampleText(report));
-  return html;
+Html ProofHtml(const Report& report) {
+  Html items;
+  if (report.value) items += NumberHtml(report, "Value", *report.value);
+  if (report.bound) items += NumberHtml(report, "Bound", *report.bound);
+  if (report.sample) items += FactHtml("Sample", SampleText(report));
+  return items.Empty() ? items : Markup(R"(<dl class="proof">{}</dl>)", items);
 }
 
 Html VerdictHtml(const Report& report, const Html& actions) {
@@ -74,11 +76,10 @@ Html VerdictHtml(const Report& report, const Html& actions) {
                            : Markup(R"(<p class="outlook">{}</p>)", Prose(report.outlook));
   return Markup(
       R"(<header class="verdict" data-failure="{}">
-<h2 id="headline" tabindex="-1">{}</h2>{}{}{}
+<h2 id="headline" tabindex="-1">{}</h2>{}{}
 <div class="verdict-foot">{}<div class="actions">{}{}</div></div></header>
 )",
-      NameOf(report.failure), Prose(report.headline), outlook, LaunchHtml(report),
-      YourCodeHtml(report), FactsHtml(report),
+      NameOf(report.failure), Prose(report.headline), outlook, ProofHtml(report), FactsHtml(report),
       CopyButton("Copy as Markdown", "Copy as Markdown", Render(report, Format::kMarkdown)),
       actions);
 }
@@ -133,6 +134,8 @@ Html AnswerHtml(const Report& report, const AnswerExtras& extras) {
   html += CalloutHtml("About the input", report.warnings);
   html += CalloutHtml("Limits reached", report.limits_hit);
   html += CausesHtml(report, extras.catalogue);
+  html += WhereHtml(report);
+  html += PicturesHtml(report);
   html += TracebackHtml(report);
   html += TimelineHtml(report);
   html += RanksHtml(report);

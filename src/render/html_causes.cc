@@ -2,6 +2,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "render/advice_text.h"
 #include "render/html_parts.h"
 #include "render/phrases.h"
 
@@ -17,23 +18,14 @@ Html LogLinesHtml(int64_t first_number, const std::vector<std::string>& lines) {
   return html;
 }
 
-// Advice is code, a sentence, or "Words: code", of which only the code is worth pasting.
-Html SnippetHtml(std::string_view accessible_name, std::string_view text) {
-  const std::string_view word = text.substr(0, text.find_first_of(" ,:"));
-  const bool worded = word.size() > 1 && IsUpper(word[0]) && !Contains(text, "\n") &&
-                      std::ranges::all_of(word, [](char c) { return IsLetter(c) || c == '-'; });
+// Of words and code, only the code is worth pasting.
+Html SnippetHtml(std::string_view accessible_name, AdviceParts advice) {
   Html content;
-  if (worded && text.ends_with('.')) {
-    content = Markup("<p>{}</p>", Prose(text));
-  } else {
-    if (const size_t colon = text.find(": "); worded && colon != std::string_view::npos) {
-      content = Markup("<p>{}</p>", Prose(text.substr(0, colon + 1)));
-      text.remove_prefix(colon + 2);
-    }
-    content += Markup("<pre>{}</pre>", text);
-  }
-  return Markup(R"(<div class="snippet"><div>{}</div>{}</div>)", content,
-                CopyButton("Copy", accessible_name, text));
+  if (!advice.words.empty()) content += Markup("<p>{}</p>", Prose(advice.words));
+  if (!advice.code.empty()) content += Markup("<pre>{}</pre>", advice.code);
+  return Markup(
+      R"(<div class="snippet"><div>{}</div>{}</div>)", content,
+      CopyButton("Copy", accessible_name, advice.code.empty() ? advice.words : advice.code));
 }
 
 Html EvidenceItemsHtml(const Report& report, std::span<const std::span<const Evidence>> clues) {
@@ -47,7 +39,7 @@ Html EvidenceItemsHtml(const Report& report, std::span<const std::span<const Evi
   return Markup(R"(<ul class="evidence">{}</ul>)", items);
 }
 
-// Weaker evidence is folded, so that the check stays on the first screen.
+// Weaker evidence is folded.
 Html EvidenceListHtml(const Report& report, const RankedCause& cause) {
   constexpr size_t kUnfolded = 2;
   if (cause.evidence.empty()) return {};
@@ -65,10 +57,9 @@ Html EvidenceListHtml(const Report& report, const RankedCause& cause) {
 
 Html EditHtml(const std::optional<Edit>& edit) {
   if (!edit) return {};
-  const Html changed =
-      edit->changed.empty()
-          ? Html()
-          : Markup("<p>Change it to:</p>{}", SnippetHtml("Copy the changed line", edit->changed));
+  const Html changed = edit->changed.empty()
+                           ? Html()
+                           : SnippetHtml("Copy the changed line", {"Change it to:", edit->changed});
   return Markup("<dt>Edit</dt><dd>{}{}</dd>", QuoteHtml({}, {edit->place, edit->code}), changed);
 }
 
@@ -77,35 +68,45 @@ Html CauseIdHtml(const RankedCause& cause, std::string_view catalogue) {
   return Markup(R"(<a href="{}{}"><code>{}</code></a>)", catalogue, cause.id, cause.id);
 }
 
+// Where the log cannot settle the cause, the one step that can stands in for the leader's check.
+Html DecidingStepHtml(const Report& report) {
+  Html steps;
+  if (!report.next_check.empty())
+    steps += SnippetHtml("Copy the deciding check", SplitAdvice(report.next_check));
+  if (report.probe_helps) {
+    steps += SnippetHtml("Copy the probe command",
+                         {.words = steps.Empty() ? "A rerun under the probe catches the bad value:"
+                                                 : "Or rerun under the probe:",
+                          .code = kProbeCommand});
+  }
+  return Markup(R"(<dt>Find out</dt><dd class="deciding"><p>{}</p>{}</dd>)", kUndecidedSentence,
+                steps);
+}
+
+// What to do comes first, so that it is on the first screen. The reasons follow.
 Html CauseHtml(const Report& report, size_t index, std::string_view catalogue) {
+  constexpr size_t kUnfoldedFixes = 2;
   const RankedCause& cause = report.causes[index];
+  const bool deciding = index == 0 && !report.decided;
   const bool open = index == 0 || (index == 1 && !report.decided);
   std::string grade = Lowercase(NameOf(cause.likelihood));
   std::ranges::replace(grade, ' ', '-');
+  const Html check = deciding && cause.check == report.next_check ? Html() : CheckHtml(cause.check);
+  const bool check_first = !deciding && !cause.proven;
+  Html advice = deciding ? DecidingStepHtml(report) : Html();
+  if (check_first) advice += check;
+  advice += EditHtml(cause.edit);
+  advice += FixesHtml(cause.fixes, kUnfoldedFixes);
+  advice += EvidenceListHtml(report, cause);
+  if (!check_first) advice += check;
   return Markup(R"(<details class="card cause"{}>
 <summary><span class="grade {}">{}</span><h4>{}</h4></summary>
-<div class="cause-body"><p class="explanation">{}</p>
-<dl class="advice">{}{}{}{}</dl>
+<div class="cause-body"><dl class="advice">{}<dt>About</dt><dd class="explanation">{}</dd>{}</dl>
 <p class="cause-foot">{}{}</p></div></details>
 )",
-                open ? " open" : "", grade, GradeOf(cause), Capitalized(cause.title),
-                Prose(cause.explanation), EvidenceListHtml(report, cause), EditHtml(cause.edit),
-                AdviceHtml(cause.check, cause.fixes), SourcesHtml(cause.sources),
-                CauseIdHtml(cause, catalogue), OwnerHtml(cause.owner));
-}
-
-Html UndecidedHtml(const Report& report) {
-  if (report.decided) return {};
-  Html steps;
-  if (!report.next_check.empty()) {
-    steps += Markup("<p>This check can:</p>{}",
-                    SnippetHtml("Copy the deciding check", report.next_check));
-  }
-  if (report.probe_helps) {
-    steps += Markup("<p>A rerun under the probe catches the bad value:</p>{}",
-                    SnippetHtml("Copy the probe command", kProbeCommand));
-  }
-  return Markup(R"(<div class="callout"><strong>{}</strong>{}</div>)", kUndecidedSentence, steps);
+                open ? " open" : "", grade, GradeOf(cause), Capitalized(cause.title), advice,
+                Prose(cause.explanation), SourcesHtml(cause.sources), CauseIdHtml(cause, catalogue),
+                OwnerHtml(cause.owner));
 }
 
 }  // namespace
@@ -131,19 +132,25 @@ Html QuoteHtml(const Report& report, const Evidence& evidence) {
       LogLinesHtml(evidence.place.line + 1, evidence.after));
 }
 
-Html AdviceHtml(std::string_view check, const std::vector<std::string>& fixes) {
-  Html html;
-  if (!check.empty()) {
-    html += Markup("<dt>Check</dt><dd>{}</dd>", SnippetHtml("Copy the check", check));
-  }
-  Html snippets;
+Html CheckHtml(std::string_view check) {
+  if (check.empty()) return {};
+  return Markup("<dt>Check</dt><dd>{}</dd>", SnippetHtml("Copy the check", SplitAdvice(check)));
+}
+
+Html FixesHtml(const std::vector<std::string>& fixes, size_t unfolded) {
+  if (fixes.empty()) return {};
+  Html shown;
+  Html folded;
   for (size_t i = 0; i < fixes.size(); ++i) {
-    snippets += SnippetHtml(fmt::format("Copy fix {}", i + 1), fixes[i]);
+    (i < unfolded ? shown : folded) +=
+        SnippetHtml(fmt::format("Copy fix {}", i + 1), SplitAdvice(fixes[i]));
   }
-  if (!fixes.empty()) {
-    html += Markup("<dt>{}</dt><dd>{}</dd>", fixes.size() == 1 ? "Fix" : "Fixes", snippets);
+  if (!folded.Empty()) {
+    const size_t more = fixes.size() - unfolded;
+    shown += Markup(R"(<details class="more"><summary>{} more {}</summary>{}</details>)", more,
+                    more == 1 ? "fix" : "fixes", folded);
   }
-  return html;
+  return Markup("<dt>{}</dt><dd>{}</dd>", fixes.size() == 1 ? "Fix" : "Fixes", shown);
 }
 
 Html SourcesHtml(const std::vector<std::string>& sources) {
@@ -159,7 +166,7 @@ Html OwnerHtml(Owner owner) {
 
 Html CausesHtml(const Report& report, std::string_view catalogue) {
   if (report.causes.empty()) return {};
-  Html html = UndecidedHtml(report);
+  Html html;
   const size_t leading = LeadingCauses(report).size();
   Html others;
   for (size_t i = 0; i < report.causes.size(); ++i) {

@@ -1,4 +1,4 @@
-// Makes every button with a data-copy attribute copy that text.
+// Makes every button with a data-copy attribute copy that text, and unfolds all for printing.
 
 const announcer = document.createElement("p");
 announcer.className = "unseen";
@@ -38,4 +38,12 @@ document.addEventListener("click", async ({ target: button }) => {
     button.textContent = label;
     announcer.textContent = "";
   }, 1500);
+});
+
+addEventListener("beforeprint", () => {
+  const folded = [...document.querySelectorAll("details")].filter((details) => !details.open);
+  for (const details of folded) details.open = true;
+  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), {
+    once: true,
+  });
 });

@@ -21,6 +21,8 @@ struct AnswerExtras {
 Html AnswerHtml(const Report& report, const AnswerExtras& extras = {});
 
 Html CausesHtml(const Report& report, std::string_view catalogue);
+Html WhereHtml(const Report& report);
+Html PicturesHtml(const Report& report);
 Html TracebackHtml(const Report& report);
 Html TimelineHtml(const Report& report);
 Html RanksHtml(const Report& report);
@@ -29,8 +31,9 @@ Html AssertsHtml(const Report& report);
 // A quoted line that opens to show its neighbours. It names its file if the job has several.
 Html QuoteHtml(const Report& report, const Evidence& evidence);
 
-// A cause's check and fixes, each with a copy button.
-Html AdviceHtml(std::string_view check, const std::vector<std::string>& fixes);
+// Entries of a cause's list. A check or a fix has a copy button; fixes past `unfolded` are folded.
+Html CheckHtml(std::string_view check);
+Html FixesHtml(const std::vector<std::string>& fixes, size_t unfolded);
 Html SourcesHtml(const std::vector<std::string>& sources);
 Html OwnerHtml(Owner owner);
 

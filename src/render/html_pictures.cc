@@ -1,167 +1,161 @@
-// The timeline, the strip of ranks and the block-by-thread map. They use classes and SVG attributes
-// only, since the served pages forbid inline styles.
+// The pictures of what the job's numbers were: the bad positions, the loss, and the failed
+// assertions with their maps of blocks and threads.
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/number_set.h"
 #include "base/text.h"
 #include "render/html_parts.h"
+#include "render/html_svg.h"
 #include "render/phrases.h"
 
 namespace cudawhy {
 namespace {
 
-constexpr int kNumberedRanks = 64;  // Above this the strip is a grid without numbers.
 constexpr int kWarp = 32;
-constexpr size_t kMapRows = 32;
+constexpr int64_t kPictureRows = 32;
+constexpr int64_t kMostRuledColumns = 128;  // Lines between more would hide the cells.
 constexpr size_t kShownAsserts = 3;
 
-// An SVG path that fills the cells of ascending `numbers`, `columns` to a row from `first_row` on.
-std::string CellsPath(const std::vector<int>& numbers, int columns, size_t first_row = 0) {
-  std::string path;
-  for (size_t i = 0; i < numbers.size();) {
-    const int first = numbers[i];
-    int length = 1;
-    while (++i < numbers.size() && numbers[i] == first + length && numbers[i] % columns != 0) {
-      ++length;
-    }
-    path += fmt::format("M{} {}h{}v1h-{}z", first % columns,
-                        first_row + static_cast<size_t>(first / columns), length, length);
-  }
-  return path;
-}
-
-std::string GridPath(int columns, int rows, int column_step) {
-  std::string path;
-  for (int x = column_step; x < columns; x += column_step) path += fmt::format("M{} 0v{}", x, rows);
-  for (int y = 1; y < rows; ++y) path += fmt::format("M0 {}h{}", y, columns);
-  return path;
-}
-
-struct RankGroup {
-  std::string_view state;
-  std::vector<int> ranks;
+// A grid with the names of its first and last row and column.
+struct CellPicture {
+  std::string_view label;
+  int64_t columns = 0;
+  int64_t rows = 0;
+  std::string cells;
+  std::string top, bottom, left;
+  std::string caption;
 };
 
-// A rank that is in several groups belongs to the last.
-std::vector<RankGroup> RankGroups(const Report& report) {
-  std::vector<RankGroup> groups = {{"silent", report.ranks.silent},
-                                   {"waiting", report.ranks.waiting},
-                                   {"failed", report.ranks.failed}};
-  if (report.origin && report.origin->rank) {
-    const int origin = *report.origin->rank;
-    for (RankGroup& group : groups) std::erase(group.ranks, origin);
-    groups.push_back({"origin", {origin}});
-  }
-  std::erase_if(groups, [](const RankGroup& group) { return group.ranks.empty(); });
-  return groups;
+Html CellPictureHtml(const CellPicture& it) {
+  const int64_t height = it.rows <= 4 ? it.rows * 18 : std::min<int64_t>(it.rows * 12, 160);
+  const Html bottom = it.rows > 1 ? Markup("<span>{}</span>", it.bottom) : Html();
+  return Markup(R"(<figure class="plot">
+<div class="y-axis" aria-hidden="true"><span>{}</span>{}</div>
+<svg class="cells" viewBox="0 0 {} {}" height="{}" preserveAspectRatio="none" role="img" aria-label="{}"><path class="hit" d="{}"/><path class="grid" d="{}"/></svg>
+<div class="x-axis" aria-hidden="true"><span>{} 0</span><span>{}</span></div>
+<figcaption class="caption">{}</figcaption></figure>)",
+                it.top, bottom, it.columns, it.rows, height, it.label, it.cells,
+                GridPath(it.columns, it.rows, it.columns <= kMostRuledColumns ? 1 : it.columns),
+                it.left, WithThousands(it.columns - 1), Prose(it.caption));
 }
 
-Html NumberedRanksHtml(const std::vector<RankGroup>& groups, int count) {
-  Html cells;
-  for (int rank = 0; rank < count; ++rank) {
-    std::string_view state = "unknown";
-    for (const RankGroup& group : groups) {
-      if (std::ranges::binary_search(group.ranks, rank)) state = group.state;
+// Without known rows, all is one row that ends at the last bad position.
+Html BadPositionsHtml(const BadPositions& bad) {
+  if (bad.runs.empty()) return {};
+  const bool has_rows = bad.row_length > 0;
+  const int64_t columns = has_rows ? bad.row_length : bad.runs.back().last + 1;
+  const int64_t first_row = bad.runs.front().first / columns;
+  const int64_t all_rows = bad.runs.back().last / columns - first_row + 1;
+  CellPicture picture{.label = "The bad positions",
+                      .columns = columns,
+                      .rows = std::min(all_rows, kPictureRows),
+                      .left = "position"};
+  const int64_t end = (first_row + picture.rows) * columns;
+  for (const PlaceRun& run : bad.runs)
+    picture.cells += RunPath({run.first, std::min(run.last, end - 1)}, columns, -first_row);
+  picture.caption =
+      fmt::format("{} at least. {} ", Counted(bad.count, "bad position"), bad.meaning);
+  if (has_rows) {
+    picture.top = "row " + WithThousands(first_row);
+    picture.bottom = "row " + WithThousands(first_row + picture.rows - 1);
+    picture.caption +=
+        fmt::format("Their spacing suggests rows of {}.", WithThousands(bad.row_length));
+  } else {
+    picture.caption += "The log does not show where the batch or its rows end.";
+  }
+  if (bad.shortened || all_rows > picture.rows) picture.caption += " Only the first are drawn.";
+  return Markup(R"(<div class="card picture"><h4>Bad positions in the batch</h4>{}</div>)",
+                CellPictureHtml(picture));
+}
+
+// The readings stand at equal distances. One that is not finite is a red line.
+Html LossesHtml(const Report& report, const Losses& losses) {
+  constexpr double kHeight = 100;
+  constexpr double kLogarithmicAbove = 100;  // The ratio of the highest to the lowest.
+  std::vector<LossReading> finite = losses.readings;
+  std::erase_if(finite, [](const LossReading& it) { return !it.value; });
+  if (finite.empty() || losses.readings.size() < 2) return {};
+  const auto [lowest, highest] = std::ranges::minmax(finite, {}, &LossReading::value);
+  const double low = lowest.value.value_or(0);
+  const double high = highest.value.value_or(0);
+  const bool logarithmic = low > 0 && high > kLogarithmicAbove * low;
+  const auto scaled = [&](double value) { return logarithmic ? std::log(value) : value; };
+  std::string line;
+  std::string breaks;
+  for (size_t x = 0; x < losses.readings.size(); ++x) {
+    const std::optional<double>& value = losses.readings[x].value;
+    if (!value) {
+      breaks += fmt::format("M{} 0v{}", x, kHeight);
+      continue;
     }
-    cells += Markup(R"(<span class="rank {}" title="{}">{}</span>)", state, state, rank);
+    const double share =
+        high > low ? (scaled(*value) - scaled(low)) / (scaled(high) - scaled(low)) : 0.5;
+    const bool goes_on = x > 0 && losses.readings[x - 1].value;
+    line += fmt::format("{}{} {:.1f}h0", goes_on ? 'L' : 'M', x, kHeight * (1 - share));
   }
-  return Markup(R"(<div class="rank-strip" aria-hidden="true">{}</div>)", cells);
-}
-
-Html RankGridHtml(const std::vector<RankGroup>& groups, int count) {
-  int columns = kNumberedRanks;
-  while (count > columns * columns / 4) columns *= 2;
-  const int rows = (count + columns - 1) / columns;
-  Html cells;
-  for (const RankGroup& group : groups) {
-    cells += Markup(R"(<path class="{}" d="{}"/>)", group.state, CellsPath(group.ranks, columns));
-  }
-  return Markup(
-      R"(<svg class="rank-grid" viewBox="0 0 {} {}" aria-hidden="true">{}<path class="grid" d="{}"/></svg>)"
-      R"(<p class="caption">{} ranks to a row</p>)",
-      columns, rows, cells, GridPath(columns, rows, 1), columns);
+  const LossReading& first = losses.readings.front();
+  const LossReading& last = losses.readings.back();
+  const std::string caption = fmt::format(
+      "The last {} of `{}`, from {} to {}{}.{}", Counted(std::ssize(losses.readings), "reading"),
+      losses.name, first.text, last.text, logarithmic ? ", on a logarithmic scale" : "",
+      breaks.empty() ? "" : " A red line is one that is not finite.");
+  const auto place = [&](const LossReading& it) {
+    return (report.inputs.size() > 1 ? "" : "log line ") + LogPlace(report, losses.file, it.line);
+  };
+  return Markup(R"(<div class="card picture"><h4>The loss before the crash</h4><figure class="plot">
+<div class="y-axis" aria-hidden="true"><span>{}</span><span>{}</span></div>
+<svg class="curve" viewBox="0 0 {} 100" height="110" preserveAspectRatio="none" role="img" aria-label="The loss"><path class="loss" d="{}"/><path class="not-finite" d="{}"/></svg>
+<div class="x-axis" aria-hidden="true"><span>{}</span><span>{}</span></div>
+<figcaption class="caption">{}</figcaption></figure></div>)",
+                highest.text, lowest.text, losses.readings.size() - 1, line, breaks, place(first),
+                WithThousands(last.line), Prose(caption));
 }
 
 Html ThreadMapHtml(const ReportedAssert& assertion) {
-  if (assertion.thread_map.empty() || assertion.threads.empty()) return {};
-  const size_t rows = std::min(assertion.thread_map.size(), kMapRows);
+  const std::vector<BlockThreads>& map = assertion.thread_map;
+  if (map.empty() || assertion.threads.empty()) return {};
+  const bool flat = std::ranges::all_of(map, [](const auto& it) { return it.y + it.z == 0; });
+  const auto name = [&](const BlockThreads& it) {
+    return flat ? fmt::format("block {}", it.block)
+                : fmt::format("block [{},{},{}]", it.block, it.y, it.z);
+  };
   const int columns = (assertion.threads.back() / kWarp + 1) * kWarp;
-  std::string cells;
-  for (size_t row = 0; row < rows; ++row) {
-    cells += CellsPath(assertion.thread_map[row].threads, columns, row);
+  CellPicture picture{.label = "Failing threads by block",
+                      .columns = columns,
+                      .rows = std::min(std::ssize(map), kPictureRows),
+                      .top = name(map.front()),
+                      .left = "thread"};
+  picture.bottom = name(map[picture.rows - 1]);
+  for (int64_t row = 0; row < picture.rows; ++row)
+    picture.cells += CellsPath(map[row].threads, columns, row);
+  picture.caption = fmt::format("Threads that failed in any process: {}. A row is a block.",
+                                FormatRanges(assertion.threads));
+  if (assertion.blocks > picture.rows) {
+    picture.caption +=
+        fmt::format(" Showing {} of {} blocks.", picture.rows, WithThousands(assertion.blocks));
   }
-  const Html last_block =
-      rows > 1 ? Markup("<span>block {}</span>", assertion.thread_map[rows - 1].block) : Html();
-  std::string caption = fmt::format("Failing threads: {}.", FormatRanges(assertion.threads));
-  if (assertion.blocks > static_cast<int64_t>(rows)) {
-    caption += fmt::format(" Showing {} of {} blocks.", rows, WithThousands(assertion.blocks));
-  }
-  const size_t height = rows <= 4 ? rows * 18 : std::min<size_t>(rows * 12, 160);
-  return Markup(R"(<figure class="thread-map">
-<div class="y-axis" aria-hidden="true"><span>block {}</span>{}</div>
-<svg viewBox="0 0 {} {}" height="{}" preserveAspectRatio="none" role="img" aria-label="Failing threads by block"><path class="hit" d="{}"/><path class="grid" d="{}"/></svg>
-<div class="x-axis" aria-hidden="true"><span>thread 0</span><span>{}</span></div>
-<figcaption class="caption">{}</figcaption></figure>)",
-                assertion.thread_map[0].block, last_block, columns, rows, height, cells,
-                GridPath(columns, static_cast<int>(rows), columns <= 4 * kWarp ? 1 : kWarp),
-                columns - 1, caption);
+  return CellPictureHtml(picture);
 }
 
 Html AssertHtml(const Report& report, const ReportedAssert& assertion) {
   std::string where = assertion.file;
   if (assertion.line > 0) where += fmt::format(":{}", assertion.line);
-  return Markup(R"(<div class="card assertion"><p class="condition"><code>{}</code></p>
+  return Markup(R"(<div class="card picture"><p class="condition"><code>{}</code></p>
 <p class="where">{} <b>{}</b></p><p class="caption">{}</p>{}</div>
 )",
                 assertion.condition, where, assertion.kernel, AssertTally(report, assertion),
                 ThreadMapHtml(assertion));
 }
 
-std::string_view RoleName(StoryRole role) {
-  if (role == StoryRole::kFirstFault) return "First fault";
-  if (role == StoryRole::kEcho) return "Consequence";
-  return role == StoryRole::kEnding ? "Ending" : "Separate error";
-}
-
 }  // namespace
 
-Html TimelineHtml(const Report& report) {
-  if (report.story.empty()) return {};
-  Html items;
-  for (const StoryEvent& event : report.story) {
-    if (event.routine) continue;
-    Html details;
-    if (!event.time.empty()) details += Markup("<span>{}</span>", event.time);
-    if (!event.ranks.empty())
-      details += Markup("<span>{}</span>", NumberedList("rank", event.ranks));
-    if (event.count > 1) details += Markup("<span>{}</span>", Counted(event.count, "time"));
-    items += Markup(R"(<li class="{}"><p class="event"><b>{}</b>{}</p><p>{}</p>{}</li>)",
-                    NameOf(event.role), RoleName(event.role), details, Capitalized(event.summary),
-                    QuoteHtml(report, event.evidence));
-  }
-  return SectionHtml("Timeline", Markup(R"(<ol class="card timeline">{}</ol>)", items));
-}
-
-Html RanksHtml(const Report& report) {
-  const std::vector<RankGroup> groups = RankGroups(report);
-  int count = report.ranks.world_size;
-  Html legend;
-  for (const RankGroup& group : groups) {
-    count = std::max(count, std::min(group.ranks.back(), NumberSet::kLimit - 1) + 1);
-    legend = Markup(R"(<li><span class="rank {}"></span><b>{}</b> {}</li>{})", group.state,
-                    Capitalized(group.state), FormatRanges(group.ranks), legend);
-  }
-  count = std::min(count, NumberSet::kLimit);
+Html PicturesHtml(const Report& report) {
   Html html;
-  if (!report.ranks_summary.empty()) html += Markup("<p>{}</p>", Prose(report.ranks_summary));
-  if (count > 1 && !groups.empty()) {
-    html +=
-        count <= kNumberedRanks ? NumberedRanksHtml(groups, count) : RankGridHtml(groups, count);
-    html += Markup(R"(<ul class="legend">{}</ul>)", legend);
-  }
-  if (html.Empty()) return html;
-  return SectionHtml("Ranks", Markup(R"(<div class="card ranks">{}</div>)", html));
+  if (report.bad_positions) html += BadPositionsHtml(*report.bad_positions);
+  if (report.losses) html += LossesHtml(report, *report.losses);
+  return html.Empty() ? html : SectionHtml("What the log shows", html);
 }
 
 Html AssertsHtml(const Report& report) {

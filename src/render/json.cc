@@ -60,7 +60,31 @@ ReportJson LaunchJson(const std::optional<Launch>& launch) {
   return PlaceJson(launch->place, {{"code", launch->code},
                                    {"sure", launch->sure},
                                    {"in_traceback", launch->in_traceback},
-                                   {"note", launch->note}});
+                                   {"note", launch->note},
+                                   {"first_source_line", launch->source.first_line},
+                                   {"source_lines", launch->source.lines}});
+}
+
+ReportJson RunJson(const PlaceRun& run) {
+  return {run.first, run.last};
+}
+
+ReportJson PositionsJson(const BadPositions& bad) {
+  return {{"count", bad.count},
+          {"runs", JsonList(bad.runs, RunJson)},
+          {"shortened", bad.shortened},
+          {"row_length", bad.row_length},
+          {"meaning", bad.meaning}};
+}
+
+ReportJson ReadingJson(const LossReading& reading) {
+  return {{"line", reading.line}, {"text", reading.text}, {"value", ValueOrNull(reading.value)}};
+}
+
+ReportJson LossesJson(const Losses& losses) {
+  return {{"file", losses.file},
+          {"name", losses.name},
+          {"readings", JsonList(losses.readings, ReadingJson)}};
 }
 
 ReportJson SampleJson(const std::optional<ReportedSample>& sample) {
@@ -111,7 +135,7 @@ ReportJson NumberJson(const std::optional<ReportedNumber>& number) {
 }
 
 ReportJson BlockJson(const BlockThreads& block) {
-  return {{"block", block.block}, {"threads", block.threads}};
+  return {{"block", block.block}, {"y", block.y}, {"z", block.z}, {"threads", block.threads}};
 }
 
 ReportJson AssertJson(const ReportedAssert& assertion) {
@@ -219,6 +243,8 @@ std::string RenderJson(const Report& report) {
       {"value", NumberJson(report.value)},
       {"sample", SampleJson(report.sample)},
       {"nan_origin", NanOriginJson(report.nan_origin)},
+      {"bad_positions", report.bad_positions ? PositionsJson(*report.bad_positions) : ReportJson()},
+      {"losses", report.losses ? LossesJson(*report.losses) : ReportJson()},
       {"causes", JsonList(report.causes, CauseJson)},
       {"decided", report.decided},
       {"next_check", report.next_check},

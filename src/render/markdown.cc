@@ -75,7 +75,7 @@ std::string MarkdownCause(const Report& report, const RankedCause& cause, size_t
     }
     if (!quotes.empty()) out += "\n" + MarkdownBlock(quotes);
   }
-  if (!cause.check.empty()) out += "\n**Check**\n\n" + MarkdownBlock(cause.check);
+  if (!cause.check.empty()) out += "\n**Check**\n\n" + MarkdownAdvice(cause.check);
   if (cause.edit) out += "\n**Edit**\n\n" + MarkdownBlock(EditText(*cause.edit));
   if (!cause.fixes.empty()) out += "\n**Fix**\n\n" + MarkdownFixes(cause.fixes);
   return out;
@@ -93,7 +93,7 @@ std::string RenderMarkdown(const Report& report, const RenderOptions& options) {
   if (!report.decided && !causes.empty()) {
     out += fmt::format("\n### Next step\n\n{}\n", kUndecidedSentence);
     if (!report.next_check.empty())
-      out += "\nThis check can:\n\n" + MarkdownBlock(report.next_check);
+      out += "\nThis check can:\n\n" + MarkdownAdvice(report.next_check);
     if (report.probe_helps) {
       out += "\nA rerun with the probe prints the bad value:\n\n" + MarkdownBlock(kProbeCommand);
     }

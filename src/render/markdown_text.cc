@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "render/advice_text.h"
 #include "render/wrap.h"
 
 namespace cudawhy {
@@ -42,11 +43,44 @@ bool StartsBlock(std::string_view word) {
   return word.find_first_not_of("-+=") == std::string_view::npos;
 }
 
-std::string ProseWord(std::string_view word) {
-  const size_t end = word.find_last_not_of(",.;:") + 1;
-  const std::string_view core = word.substr(0, end);
-  if (IsInertWord(core)) return std::string(word);
-  return MarkdownCode(core).append(word.substr(end));
+// Up to the next space, or past the spaces within a call's brackets: "clip(x, 1.0)" is one word.
+std::string_view NextWord(std::string_view text) {
+  const size_t first_space = std::min(text.find(' '), text.size());
+  int depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == ' ' && depth == 0) return text.substr(0, at);
+    if ((c == '(' || c == '[') && (depth > 0 || (at > 0 && IsWordChar(text[at - 1])))) ++depth;
+    if ((c == ')' || c == ']') && depth > 0) --depth;
+  }
+  return depth == 0 ? text : text.substr(0, first_space);
+}
+
+bool IsOperator(std::string_view word) {
+  return word.find_first_not_of("=+-/%!") == std::string_view::npos;
+}
+
+// The code at the start of `text`, without the punctuation after it: words that are not inert, and
+// those that an operator joins to them. Empty if there is none.
+std::string_view LeadingCode(std::string_view text) {
+  size_t size = 0;
+  bool joined = false;
+  for (size_t at = 0; at < text.size() && (at == 0 || text[at] != '`');) {
+    const std::string_view word = NextWord(text.substr(at));
+    const std::string_view core = word.substr(0, word.find_last_not_of(",.;:") + 1);
+    if (core.empty()) break;
+    if (size > 0 && IsOperator(core)) {
+      joined = true;
+    } else if (joined || !IsInertWord(core)) {
+      joined = core.find_first_not_of("<>=*&|") == std::string_view::npos;
+      size = at + core.size();
+    } else {
+      break;
+    }
+    if (core.size() < word.size()) break;
+    at += word.size() + 1;
+  }
+  return text.substr(0, size);
 }
 
 }  // namespace
@@ -80,17 +114,25 @@ std::string MarkdownProse(std::string_view text) {
         continue;
       }
     }
-    const std::string_view word = rest.substr(0, rest.find(' '));
-    prose += first && StartsBlock(word) ? MarkdownCode(word) : ProseWord(word);
+    std::string_view code = LeadingCode(rest);
+    const std::string_view word = rest.substr(0, rest.find(' ', code.size()));
+    if (first && code.empty() && StartsBlock(word)) code = word;
+    prose += MarkdownCode(code).append(word.substr(code.size()));
     rest.remove_prefix(word.size());
   }
   return prose;
 }
 
+std::string MarkdownAdvice(std::string_view advice) {
+  const auto [words, code] = SplitAdvice(advice);
+  const std::string sentence = words.empty() ? "" : MarkdownProse(words) + "\n";
+  return code.empty() ? sentence : sentence + MarkdownBlock(code);
+}
+
 std::string MarkdownFixes(const std::vector<std::string>& fixes) {
   std::string list;
   for (const std::string& fix : fixes) {
-    const std::string item = Contains(Trim(fix), "\n") ? MarkdownBlock(fix) : MarkdownProse(fix);
+    const std::string item = MarkdownAdvice(fix);
     std::string_view lead = "- ";
     for (const std::string_view line : SplitLines(item)) {
       list.append(std::exchange(lead, "  ")).append(line).append("\n");

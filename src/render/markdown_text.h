@@ -19,7 +19,10 @@ std::string MarkdownBlock(std::string_view text);
 // Markdown becomes code too, since a backslash does not stop a mention.
 std::string MarkdownProse(std::string_view text);
 
-// A list of fixes. One that spans lines is code.
+// A check or a fix, with its code as one block. It ends in a newline.
+std::string MarkdownAdvice(std::string_view advice);
+
+// A list of them.
 std::string MarkdownFixes(const std::vector<std::string>& fixes);
 
 }  // namespace cudawhy

@@ -271,7 +271,7 @@ std::string RenderCauseCatalogue(const PatternSet& patterns) {
   for (const auto& [id, cause] : causes) {
     page += fmt::format("\n## {}\n\n**Cause:** {}.\n\n{}\n\n**Check**\n\n{}\n**Fix**\n\n{}", id,
                         MarkdownProse(cause->title), MarkdownProse(cause->explanation),
-                        MarkdownBlock(cause->check), MarkdownFixes(cause->fixes));
+                        MarkdownAdvice(cause->check), MarkdownFixes(cause->fixes));
     if (!cause->sources.empty()) {
       page += fmt::format("\nSources: <{}>\n", fmt::join(cause->sources, ">, <"));
     }

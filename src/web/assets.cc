@@ -11,7 +11,13 @@ namespace cudawhy {
 extern const std::string_view kPageStyle;
 extern const std::string_view kFormStyle;
 extern const std::string_view kFormScript;
+extern const std::string_view kJobScript;
 extern const std::string_view kInputsScript;
+extern const std::string_view kRulesScript;
+extern const std::string_view kFolderScript;
+extern const std::string_view kMemoryScript;
+extern const std::string_view kUploadScript;
+extern const std::string_view kViewScript;
 extern const std::string_view kCatalogueScript;
 extern const std::string_view kPageIcon;
 extern const std::string_view kEmbeddingSample;
@@ -27,7 +33,13 @@ const Asset* FindAsset(const std::string& path) {
        {"text/css; charset=utf-8", ReportStyle().append(kPageStyle).append(kFormStyle)}},
       {"/assets/copy.js", {kScriptType, std::string(kCopyScript)}},
       {"/assets/form.js", {kScriptType, std::string(kFormScript)}},
+      {"/assets/job.js", {kScriptType, std::string(kJobScript)}},
       {"/assets/inputs.js", {kScriptType, std::string(kInputsScript)}},
+      {"/assets/rules.js", {kScriptType, std::string(kRulesScript)}},
+      {"/assets/folder.js", {kScriptType, std::string(kFolderScript)}},
+      {"/assets/memory.js", {kScriptType, std::string(kMemoryScript)}},
+      {"/assets/upload.js", {kScriptType, std::string(kUploadScript)}},
+      {"/assets/view.js", {kScriptType, std::string(kViewScript)}},
       {"/assets/catalogue.js", {kScriptType, std::string(kCatalogueScript)}},
       {"/assets/icon.svg", {"image/svg+xml", std::string(kPageIcon)}},
   };

@@ -54,7 +54,7 @@ std::unique_ptr<BodyDecoder> MakeBodyDecoder(const Request& request, std::string
     return MakeMultipartDecoder(
         HeaderParameter(request.Header("content-type"), "boundary").value_or(""), sink);
   }
-  if (!first_piece.empty()) sink.BeginFile(request.Parameter("name").value_or("upload"));
+  if (!first_piece.empty()) sink.BeginFile(request.Parameter("name").value_or("upload"), "");
   // curl calls a raw log a form too, but a real form holds no space or line end.
   if (type.starts_with("application/x-www-form-urlencoded") && first_piece.starts_with(kLogField) &&
       first_piece.find_first_of(" \n") == std::string_view::npos) {

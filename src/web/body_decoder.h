@@ -12,7 +12,8 @@ namespace cudawhy {
 class FileSink {
  public:
   virtual ~FileSink() = default;
-  virtual void BeginFile(std::string name) = 0;
+  // `field` is the name of a multipart upload's form field, or empty.
+  virtual void BeginFile(std::string name, std::string_view field) = 0;
   virtual void Feed(std::string_view bytes) = 0;
 };
 

@@ -1,5 +1,7 @@
 // The pages of the cause catalogue.
 
+#include <fmt/ranges.h>
+
 #include <map>
 #include <set>
 
@@ -13,6 +15,23 @@ Html CatalogueEntryHtml(const Cause& cause) {
   return Markup(
       R"(<li data-about="{}"><a href="causes/{}"><span>{}</span> <code>{}</code></a></li>)",
       cause.explanation, cause.id, Capitalized(cause.title), cause.id);
+}
+
+// What a log says when a fault happens, for the search, with the causes that are worth a look then.
+Html SearchedFaultsHtml(const PatternSet& patterns) {
+  constexpr double kLeastPrior = 0.02;
+  Html items;
+  for (const Fault& fault : patterns.faults) {
+    std::vector<std::string_view> causes;
+    for (const auto& [id, prior] : fault.priors) {
+      if (prior >= kLeastPrior) causes.push_back(id);
+    }
+    if (causes.empty()) continue;
+    items +=
+        Markup(R"(<li data-causes="{}">{}</li>)", fmt::to_string(fmt::join(causes, " ")),
+               fmt::format("{}\n{}\n{}", fault.id, fault.headline, fmt::join(fault.match, "\n")));
+  }
+  return Markup(R"(<ul id="faults" hidden>{}</ul>)", items);
 }
 
 Html SymptomsHtml(const Cause& cause, const PatternSet& patterns) {
@@ -51,22 +70,23 @@ Html CataloguePage(const PatternSet& patterns) {
   return Page("/causes", "cudawhy: causes",
               Markup(R"(<div class="intro"><h1>Causes</h1>
 <p>The {} causes that cudawhy can name, each with a check and fixes.</p></div>
-<input id="filter" type="search" placeholder="Filter: vocabulary, NaN, driver" aria-label="Filter the causes" hidden>
+<input id="filter" type="search" placeholder="Search by cause or by error message: vocabulary, srcIndex, timeout" aria-label="Search the causes" autocomplete="off" hidden>
 <p id="matches" class="caption" role="status"></p>
-<div class="catalogue">{}</div>
+<div class="catalogue">{}</div>{}
 <script type="module" src="assets/catalogue.js"></script>)",
-                     patterns.causes.size(), sections));
+                     patterns.causes.size(), sections, SearchedFaultsHtml(patterns)));
 }
 
 Html CausePage(const Cause& cause, const PatternSet& patterns) {
-  return Page("/causes/" + cause.id, "cudawhy: " + cause.id,
-              Markup(R"(<div class="intro"><h1>{}</h1>
+  return Page(
+      "/causes/" + cause.id, "cudawhy: " + cause.id,
+      Markup(R"(<div class="intro"><h1>{}</h1>
 <p class="labels"><code>{}</code>{}<span class="tag">{}</span></p></div>
-<div class="card entry"><p>{}</p><dl class="advice">{}{}{}</dl></div>)",
-                     Capitalized(cause.title), cause.id, OwnerHtml(cause.owner),
-                     cause.retry ? "requeueing can help" : "requeueing will not help",
-                     Prose(cause.explanation), SymptomsHtml(cause, patterns),
-                     AdviceHtml(cause.check, cause.fixes), SourcesHtml(cause.sources)));
+<div class="card entry"><p>{}</p><dl class="advice">{}{}{}{}</dl></div>)",
+             Capitalized(cause.title), cause.id, OwnerHtml(cause.owner),
+             cause.retry ? "requeueing can help" : "requeueing will not help",
+             Prose(cause.explanation), SymptomsHtml(cause, patterns), CheckHtml(cause.check),
+             FixesHtml(cause.fixes, cause.fixes.size()), SourcesHtml(cause.sources)));
 }
 
 }  // namespace cudawhy

@@ -44,7 +44,8 @@ std::string SerializeHead(const Response& response, bool keep_alive) {
           "frame-ancestors 'none'"
           "\r\nX-Content-Type-Options: nosniff"
           "\r\nReferrer-Policy: no-referrer"
-          "\r\nCache-Control: no-store\r\n";
+       << "\r\nCache-Control: " << (response.kept_for_back ? "private, no-cache" : "no-store")
+       << "\r\n";
   for (const auto& [name, value] : response.headers) head << name << ": " << value << "\r\n";
   head << "\r\n";
   return head.str();
@@ -89,6 +90,7 @@ class Connection::Reader {
   }
 
   std::string_view ReadBody(const std::function<void()>& when_slow) {
+    CheckBodySize(parser_->content_length().value_or(0));
     Deadline idle = DeadlineIn(settings_.idle_timeout);
     Deadline slow = DeadlineIn(kSlowPiece);
     if (std::exchange(owes_continue_, false)) socket_.Write("HTTP/1.1 100 Continue\r\n\r\n", idle);
@@ -162,7 +164,6 @@ class Connection::Reader {
     if (request.headers.contains("transfer-encoding") && !parser_->chunked()) {
       throw MalformedRequest("the only transfer encoding is chunked");
     }
-    CheckBodySize(parser_->content_length().value_or(0));
   }
 
   void CheckBodySize(uint64_t bytes) const {

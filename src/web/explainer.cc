@@ -16,20 +16,35 @@ constexpr size_t kMaxUploadedDigestBytes = 4 << 20;
 constexpr size_t kMaxFileNameBytes = 300;
 constexpr std::chrono::seconds kProjectTime(1);  // Half the usual, and so half the memory.
 
+// Of one upload's logs. Eight analyses, a project and the connections then fit in 256 MiB.
+constexpr size_t kMaxKeptBytes = 8 << 20;
+
+InputKind KindOfField(std::string_view field) {
+  if (field == "folder") return InputKind::kSent;
+  return field == "left-out" ? InputKind::kListed : InputKind::kNamed;
+}
+
 // The files of one upload as one job, within the server's limits.
 class UploadedJob : public FileSink {
  public:
-  UploadedJob(const ServerSettings& settings, const PatternSet& patterns, int64_t max_bytes)
+  UploadedJob(const ServerSettings& settings, const PatternSet& patterns, std::mutex& project_turn,
+              int64_t max_bytes)
       : settings_(settings),
-        job_(patterns, {.digest = {.max_bytes = max_bytes},
+        job_(patterns, {.digest = {.max_bytes = max_bytes, .max_kept_bytes = kMaxKeptBytes},
                         .max_digest_bytes = kMaxUploadedDigestBytes,
                         .max_reading_time = settings.analysis_timeout,
                         .max_files = settings.max_files,
-                        .project = {.time = kProjectTime}}) {}
+                        .project = {.time = kProjectTime, .turn = &project_turn}}) {}
 
-  void BeginFile(std::string name) override {
-    any_file_ = true;
-    WithHttpErrors([&] { job_.BeginInput(Abbreviate(Printable(name), kMaxFileNameBytes)); });
+  void BeginFile(std::string name, std::string_view field) override {
+    if (++parts_ > settings_.max_files + static_cast<int64_t>(kMostCarriedFiles)) {
+      throw HttpError(413, "too-many-files",
+                      fmt::format("The folder has more than {}. Run cudawhy where it is.",
+                                  Counted(kMostCarriedFiles, "file")));
+    }
+    WithHttpErrors([&] {
+      job_.BeginInput(Abbreviate(Printable(name), kMaxFileNameBytes), KindOfField(field));
+    });
   }
 
   void Feed(std::string_view bytes) override {
@@ -37,8 +52,11 @@ class UploadedJob : public FileSink {
   }
 
   Report Finish() {
-    if (!any_file_) throw HttpError(400, "no-log", "No log was sent. Paste one or choose a file.");
-    return WithHttpErrors([&] { return job_.Explain(); });
+    if (parts_ == 0) throw HttpError(400, "no-log", "No log was sent. Paste one or choose a file.");
+    Report report = WithHttpErrors([&] { return job_.Explain(); });
+    if (report.inputs.empty() && !report.Failed())
+      throw HttpError(400, "no-log", "The folder holds no log. Add the job's log to it.");
+    return report;
   }
 
  private:
@@ -53,6 +71,11 @@ class UploadedJob : public FileSink {
       throw HttpError(413, "digests-too-large",
                       fmt::format("The digests are over {}. Run cudawhy on them instead.",
                                   FormatByteSize(kMaxUploadedDigestBytes)));
+    } catch (const TooMuchToKeep&) {
+      throw HttpError(413, "too-many-errors",
+                      fmt::format("The first and last errors of these files are over {}. Send "
+                                  "fewer files, or run cudawhy where they are.",
+                                  FormatByteSize(kMaxKeptBytes)));
     } catch (const TooManyFiles&) {
       throw HttpError(413, "too-many-files",
                       fmt::format("The upload has more than {} (--max-files). Join them with cat, "
@@ -68,7 +91,7 @@ class UploadedJob : public FileSink {
 
   const ServerSettings& settings_;
   Job job_;
-  bool any_file_ = false;
+  int64_t parts_ = 0;
 };
 
 }  // namespace
@@ -96,8 +119,8 @@ Report Explainer::ExplainUpload(const Request& request, Connection& connection) 
 
 Report Explainer::ExplainSample(const std::string& name, std::string_view log) {
   const Slots::Held slot(small_, DeadlineIn(settings_.idle_timeout));
-  UploadedJob job(settings_, patterns_, /*max_bytes=*/0);
-  job.BeginFile(name);
+  UploadedJob job(settings_, patterns_, project_turn_, /*max_bytes=*/0);
+  job.BeginFile(name, "");
   job.Feed(log);
   return job.Finish();
 }
@@ -105,7 +128,7 @@ Report Explainer::ExplainSample(const std::string& name, std::string_view log) {
 std::optional<Report> Explainer::ExplainIfSmall(const Request& request, std::string_view body) {
   const Slots::Held slot(small_, DeadlineIn(settings_.idle_timeout));
   try {
-    UploadedJob job(settings_, patterns_,
+    UploadedJob job(settings_, patterns_, project_turn_,
                     std::min(kSmallLogBytes, settings_.max_decompressed_bytes));
     MakeBodyDecoder(request, body, job)->Decode(body, /*last=*/true);
     return job.Finish();
@@ -124,7 +147,7 @@ Report Explainer::ExplainLarge(const Request& request, std::string_view first_pi
                                 "Compress the log, or try again.",
                                 FormatByteSize(kBodyPieceBytes), kSlowPiece.count()));
   };
-  UploadedJob job(settings_, patterns_, settings_.max_decompressed_bytes);
+  UploadedJob job(settings_, patterns_, project_turn_, settings_.max_decompressed_bytes);
   const std::unique_ptr<BodyDecoder> decoder = MakeBodyDecoder(request, first_piece, job);
   decoder->Decode(first_piece, connection.BodyEnded());
   while (!connection.BodyEnded()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,7 @@ class Explainer {
   const PatternSet& patterns_;
   Slots small_;
   Slots large_;
+  std::mutex project_turn_;
 };
 
 }  // namespace cudawhy

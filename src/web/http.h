@@ -25,6 +25,7 @@ struct Response {
   std::string content_type;
   std::string body;
   std::map<std::string, std::string> headers;
+  bool kept_for_back = false;  // The browser may keep it, to show it again without a new upload.
 };
 
 // A refusal. `code` is part of the API; the message is a sentence for the user.

@@ -19,11 +19,11 @@ HttpError BadMultipart(std::string_view reason) {
 }
 
 // Empty where the part has none.
-std::string PartFileName(std::string_view head) {
+std::string Disposition(std::string_view head, std::string_view parameter) {
   const size_t start = Lowercase(head).find("\r\ncontent-disposition:");
   if (start == std::string::npos) return "";
   head.remove_prefix(start + 2);
-  return HeaderParameter(head.substr(0, head.find("\r\n")), "filename").value_or("");
+  return HeaderParameter(head.substr(0, head.find("\r\n")), parameter).value_or("");
 }
 
 class MultipartDecoder : public BodyDecoder {
@@ -54,10 +54,11 @@ class MultipartDecoder : public BodyDecoder {
       if (rest.size() >= kMaxPartHeadBytes) throw BadMultipart("a part's headers are over 8 KiB");
       return false;
     }
-    std::string name = PartFileName(rest.substr(0, end));
+    const std::string_view head = rest.substr(0, end);
+    std::string name = Disposition(head, "filename");
     rest.remove_prefix(end + 4);
     state_ = name.empty() ? State::kUnnamedContent : State::kContent;
-    if (!name.empty()) sink_.BeginFile(std::move(name));
+    if (!name.empty()) sink_.BeginFile(std::move(name), Disposition(head, "name"));
     return true;
   }
 
@@ -72,7 +73,7 @@ class MultipartDecoder : public BodyDecoder {
     const size_t size = found != nullptr ? static_cast<size_t>(found - rest.data())
                                          : rest.size() - std::min(rest.size(), delimiter_.size());
     if (size > 0 && state_ == State::kUnnamedContent) {
-      sink_.BeginFile("pasted text");
+      sink_.BeginFile("pasted text", "");
       state_ = State::kContent;
     }
     if (state_ == State::kContent) sink_.Feed(rest.substr(0, size));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "job/job.h"
 #include "render/html_parts.h"
 #include "render/render.h"
 
@@ -25,12 +26,36 @@ Html DownloadHtml(std::string_view label, std::string_view file, std::string_vie
 Html SamplesHtml(const Sample* shown) {
   Html links;
   for (const Sample& sample : Samples()) {
-    links += Markup(R"(<a href="./?sample={}#result" aria-current="{}">{}</a>)", sample.name,
+    links += Markup(R"(<a href="./?sample={}" aria-current="{}">{}</a>)", sample.name,
                     &sample == shown ? "true" : "false", sample.label);
   }
   return Markup(
       R"(<nav class="samples" aria-label="Samples"><span>Try a synthetic sample</span>{}</nav>)",
       links);
+}
+
+// It stays out of the form, where it would be sent along with the user's files. The script moves it
+// into the box.
+Html SampleLogHtml(const Sample* sample) {
+  if (sample == nullptr) return {};
+  return Markup(R"(<details id="sample" class="more"><summary>The sample's log</summary><pre>
+{}</pre></details>)",
+                sample->log);
+}
+
+// The attributes of the form that assets/rules.js reads.
+Html UploadRulesHtml(const ServerSettings& settings, const LogWords& words) {
+  const auto names = [&](WordUse use) {
+    std::string list;
+    for (const Wildcard& word : words.For(use)) list += (list.empty() ? "" : "/") + word.Pattern();
+    return list;
+  };
+  return Markup(
+      R"(data-max-bytes="{}" data-max-files="{}" data-max-project-bytes="{}" data-max-project-files="{}" )"
+      R"(data-idle-seconds="{}" data-analysis-seconds="{}" data-log-names="{}" data-other-names="{}" data-project-names="{}")",
+      settings.max_body_bytes, settings.max_files, kMostCarriedBytes, kMostCarriedFiles,
+      settings.idle_timeout.count(), settings.analysis_timeout.count(), names(WordUse::kLogName),
+      names(WordUse::kOtherName), names(WordUse::kProjectName));
 }
 
 }  // namespace
@@ -60,30 +85,33 @@ Html Page(std::string_view path, std::string_view title, const Html& content) {
                 content);
 }
 
-Html FormPage(const ServerSettings& settings, const Html& result, const Sample* sample) {
+Html FormPage(const ServerSettings& settings, const LogWords& words, FormState state,
+              const Html& result, const Sample* sample) {
   return Page("/", "cudawhy: why did the GPU job fail?",
               Markup(R"(<div class="intro"><h1>Why did the GPU job fail?</h1>
-<p>Give it the whole log. It finds the first fault, ranks the causes and says what to check.</p></div>
-<form id="form" class="card" method="post" action="explain#result" enctype="multipart/form-data" data-max-bytes="{}">
+<p>Give it the whole log, and the project's folder if you have it. It finds the first fault, ranks the causes and says what to do.</p></div>
+<form id="form" class="card" method="post" action="explain" enctype="multipart/form-data" data-state="{}" {}>
 <label class="unseen" for="log">The job's log</label>
-<textarea id="log" name="log" wrap="off" spellcheck="false" autocomplete="off" autocapitalize="off" placeholder="Paste the log here, or drop files" aria-describedby="limits">
-{}</textarea>
+<textarea id="log" name="log" wrap="off" spellcheck="false" autocapitalize="off" placeholder="Paste the log here, or drop files or a folder" aria-describedby="limits"></textarea>
 <ul id="attached" aria-label="Attached files"></ul>
+<p id="notice" class="caption" role="status"></p>
 <div class="form-bar">
 <label class="picker"><span class="button">Choose files</span><input id="files" type="file" name="files" multiple aria-label="Choose files"></label>
+<label id="folder-picker" class="picker" hidden><span class="button">Choose a folder</span><input id="folder" type="file" webkitdirectory aria-label="Choose a folder"></label>
+<button id="add" class="button" type="button" hidden></button>
 <button id="clear" class="button" type="button" hidden>Clear</button>
-<p id="limits" class="caption">Text, archives or notebooks, up to {}. Nothing is stored.</p>
+<p id="limits" class="caption">Up to {}. The server stores nothing.</p>
 <button id="submit" class="button primary" aria-keyshortcuts="Control+Enter Meta+Enter">Explain</button>
 </div>
 <div id="upload" class="form-bar" hidden><progress id="progress" aria-label="Upload"></progress>
 <span id="sent" class="caption"></span><button id="cancel" class="button" type="button">Cancel</button></div>
 </form>
 {}
-<p id="status" class="unseen" role="status"></p>
-<div id="result">{}</div>
+<div id="result">{}</div>{}
 <script type="module" src="assets/form.js"></script>)",
-                     settings.max_body_bytes, sample == nullptr ? "" : sample->log,
-                     FormatByteSize(settings.max_body_bytes), SamplesHtml(sample), result));
+                     NameOf(state), UploadRulesHtml(settings, words),
+                     FormatByteSize(settings.max_body_bytes), SamplesHtml(sample), result,
+                     SampleLogHtml(sample)));
 }
 
 Html ServedAnswer(const Report& report) {
@@ -95,7 +123,7 @@ Html ServedAnswer(const Report& report) {
 }
 
 Html ProblemHtml(std::string_view message) {
-  return Markup(R"(<p class="problem" role="alert">{}</p>)", message);
+  return Markup(R"(<p class="problem" role="alert" tabindex="-1" autofocus>{}</p>)", message);
 }
 
 Html ErrorPage(std::string_view path, std::string_view message) {

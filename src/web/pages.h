@@ -15,8 +15,15 @@ namespace cudawhy {
 // The frame of every page. `path` is where the page is served.
 Html Page(std::string_view path, std::string_view title, const Html& content);
 
-// The form, above an answer, a problem or nothing. form.js takes #result out of this same page.
-Html FormPage(const ServerSettings& settings, const Html& result, const Sample* sample = nullptr);
+// Those states of assets/form.js in which a page can arrive.
+enum class FormState : uint8_t { kEmpty, kAnswered, kFailed };
+constexpr auto NamesOf(FormState) {
+  return Names("empty", "answered", "failed");
+}
+
+// The form, above nothing, an answer or a problem. The script takes #result out of this same page.
+Html FormPage(const ServerSettings& settings, const LogWords& words, FormState state,
+              const Html& result = {}, const Sample* sample = nullptr);
 
 // The answer with its downloads, which are held in the page because the server keeps nothing.
 Html ServedAnswer(const Report& report);

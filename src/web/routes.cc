@@ -93,8 +93,12 @@ Response Routes::Route(const Request& request, Connection& connection) {
   if (path == kApiPath) return ExplainForApi(request, connection);
   if (path == kFormPath) {
     if (request.method != "POST") return Redirect("./");
-    return PageResponse(
-        FormPage(settings_, ServedAnswer(explainer_.ExplainUpload(request, connection))));
+    const Html answer = ServedAnswer(explainer_.ExplainUpload(request, connection));
+    Response response =
+        PageResponse(FormPage(settings_, patterns_.words, FormState::kAnswered, answer));
+    // The script keeps the answer itself, and does not ask for a page.
+    response.kept_for_back = Contains(request.Header("accept"), "text/html");
+    return response;
   }
   if (path == "/causes") return PageResponse(CataloguePage(patterns_));
   const std::string id = path.substr(kCausePrefix.size());
@@ -106,11 +110,12 @@ Response Routes::Route(const Request& request, Connection& connection) {
 
 Response Routes::Home(const Request& request) {
   const std::optional<std::string> name = request.Parameter("sample");
-  if (!name) return PageResponse(FormPage(settings_, {}));
+  if (!name) return PageResponse(FormPage(settings_, patterns_.words, FormState::kEmpty));
   const Sample* sample = FindSample(*name);
   if (sample == nullptr) throw NotFound("sample", *name);
   const Report report = explainer_.ExplainSample(*name + ".log", sample->log);
-  return PageResponse(FormPage(settings_, ServedAnswer(report), sample));
+  return PageResponse(
+      FormPage(settings_, patterns_.words, FormState::kAnswered, ServedAnswer(report), sample));
 }
 
 Response Routes::ExplainForApi(const Request& request, Connection& connection) {
@@ -133,9 +138,11 @@ Response Routes::Refusal(const Request& request, const HttpError& error) const {
   if (error.Status() == 405) response.headers["Allow"] = AllowedMethods(request.path);
   if (Contains(request.Header("accept"), "text/html") && !request.path.starts_with("/api/")) {
     response.content_type = kHtmlType;
-    response.body = request.path == kFormPath
-                        ? FormPage(settings_, ProblemHtml(error.what())).String()
-                        : ErrorPage(request.path, error.what()).String();
+    response.body =
+        request.path == kFormPath
+            ? FormPage(settings_, patterns_.words, FormState::kFailed, ProblemHtml(error.what()))
+                  .String()
+            : ErrorPage(request.path, error.what()).String();
   }
   return response;
 }

@@ -1,7 +1,13 @@
 cudawhy_embed(cudawhy_web kPageStyle src/web/assets/page.css)
 cudawhy_embed(cudawhy_web kFormStyle src/web/assets/form.css)
 cudawhy_embed(cudawhy_web kFormScript src/web/assets/form.js)
+cudawhy_embed(cudawhy_web kJobScript src/web/assets/job.js)
 cudawhy_embed(cudawhy_web kInputsScript src/web/assets/inputs.js)
+cudawhy_embed(cudawhy_web kRulesScript src/web/assets/rules.js)
+cudawhy_embed(cudawhy_web kFolderScript src/web/assets/folder.js)
+cudawhy_embed(cudawhy_web kMemoryScript src/web/assets/memory.js)
+cudawhy_embed(cudawhy_web kUploadScript src/web/assets/upload.js)
+cudawhy_embed(cudawhy_web kViewScript src/web/assets/view.js)
 cudawhy_embed(cudawhy_web kCatalogueScript src/web/assets/catalogue.js)
 cudawhy_embed(cudawhy_web kPageIcon src/web/assets/icon.svg)
 

@@ -177,7 +177,9 @@ void FuzzDigest(std::string_view stream) {
 }
 
 struct Upload : FileSink {
-  void BeginFile(std::string name) override { files += "\n--" + name + "\n"; }
+  void BeginFile(std::string name, std::string_view field) override {
+    files.append("\n--" + name + "\n").append(field);
+  }
   void Feed(std::string_view bytes) override { files += bytes; }
   std::string files;
 };

@@ -19,7 +19,9 @@ using namespace std::chrono_literals;
 using Files = std::vector<std::pair<std::string, std::string>>;
 
 struct CollectedFiles : FileSink {
-  void BeginFile(std::string name) override { files.emplace_back(std::move(name), ""); }
+  void BeginFile(std::string name, std::string_view /*field*/) override {
+    files.emplace_back(std::move(name), "");
+  }
   void Feed(std::string_view bytes) override { files.back().second += bytes; }
   Files files;
 };

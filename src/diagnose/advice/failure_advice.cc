@@ -31,24 +31,30 @@ std::string WhereAndWhen(const Scene& scene) {
   return where;
 }
 
+// "ranks 0-2, 4", or "3,781 ranks" where the list would be too long to take in.
+std::string RankNames(const std::vector<int>& ranks) {
+  const std::string list = NumberedList("rank", ranks);
+  return list.ends_with("...") ? Counted(std::ssize(ranks), "rank") : list;
+}
+
 std::string SummariseRanks(const Ranks& ranks, const std::optional<Origin>& origin) {
   std::vector<std::string> parts;
-  if (ranks.failed.size() > 1) parts.push_back(NumberedList("rank", ranks.failed) + " failed");
+  if (ranks.failed.size() > 1) parts.push_back(RankNames(ranks.failed) + " failed");
   if (!ranks.waiting.empty()) {
     const bool for_origin = origin && origin->rank && ranks.failed.size() <= 1;
-    parts.push_back(NumberedList("rank", ranks.waiting) + " only waited" +
+    parts.push_back(RankNames(ranks.waiting) + " only waited" +
                     (for_origin ? " for rank " + std::to_string(origin->rank.value_or(0)) : ""));
   }
   if (!ranks.waiting.empty() && ranks.failed.empty() && origin &&
       ranks.silent == std::vector{origin->rank.value_or(kNoRank)}) {
     parts.back() += ", which printed no error";
   } else if (!ranks.silent.empty() && (!parts.empty() || ranks.failed.size() == 1)) {
-    parts.push_back(NumberedList("rank", ranks.silent) + " printed no error");
+    parts.push_back(RankNames(ranks.silent) + " printed no error");
   }
   std::string summary;
   for (const std::string& part : parts) summary += (summary.empty() ? "" : "; ") + part;
-  if (!summary.empty()) summary.replace(0, 1, "R") += '.';
-  return summary;
+  if (summary.starts_with('r')) summary[0] = 'R';
+  return summary.empty() ? summary : summary + ".";
 }
 
 // The name of the last call on the frame's line, as in "torch.cat"; else the line itself.
@@ -159,6 +165,8 @@ void DescribeFailure(const Scene& scene, const std::vector<Episode>& story, cons
   report.headline = report.what_failed + (where.empty() ? "" : " (" + where + ")");
   report.origin = scene.origin;
   report.when = scene.when;
+  report.bad_positions = scene.bad_positions;
+  report.losses = scene.losses;
   report.ranks = scene.ranks;
   report.ranks_summary = SummariseRanks(scene.ranks, scene.origin);
   if (scene.traceback) {

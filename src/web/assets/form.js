@@ -1,100 +1,166 @@
-// Sends the form with progress, and shows the answer that the server rendered.
+// The page is always in one of five states, and shows an answer only for the job that the form holds.
+//
+//   from                    what happens                    to
+//   any                     the job changes                 editing, or empty if nothing is left
+//   any but sending         Explain                         sending
+//   sending                 the report arrives              answered
+//   sending                 a refusal, a hang or Cancel     failed
+//
+// A job that was sent is closed. Its text can still be edited, but new input starts a new job, unless
+// the user opens it with "Add to this job". The job that made way can be joined afterwards, too.
 
-import { element, formatSize, gatheredFiles } from "./inputs.js";
+import { listen } from "./inputs.js";
+import { NO_JOB, contentsOf, isLost, joined, withAttachments } from "./job.js";
+import { keep, recall } from "./memory.js";
+import { FileChanged, upload } from "./upload.js";
+import * as view from "./view.js";
 
-const form = element("form", HTMLFormElement);
-const submit = element("submit", HTMLButtonElement);
-const upload = element("upload", HTMLElement);
-const progress = element("progress", HTMLProgressElement);
-const sent = element("sent", HTMLElement);
-const status = element("status", HTMLElement);
-const result = element("result", HTMLElement);
+/**
+ * @typedef {import("./job.js").Job} Job
+ *
+ * @typedef {object} Page
+ * @property {"empty" | "editing" | "sending" | "answered" | "failed"} state
+ * @property {Job} job
+ * @property {boolean} closed
+ * @property {Job | null} previous the job that made way for this one
+ * @property {string} answer the server's page, in the state "answered"
+ * @property {Element | null} outcome the answer or the problem
+ * @property {string} notice
+ */
 
-/** @type {XMLHttpRequest | null} */
-let running = null;
+/** @type {Page} */
+let page = {
+  state: /** @type {Page["state"]} */ (view.form.dataset.state),
+  job: NO_JOB,
+  closed: false,
+  previous: null,
+  answer: "",
+  outcome: view.result.firstElementChild,
+  notice: "",
+};
+let sending = new AbortController();
 
-/** @param {string} message */
-function showProblem(message) {
-  const problem = document.createElement("p");
-  problem.className = "problem";
-  problem.setAttribute("role", "alert");
-  problem.textContent = message;
-  result.replaceChildren(problem);
-}
-
-/** @param {XMLHttpRequest} request */
-function showResponse(request) {
-  const page = new DOMParser().parseFromString(request.responseText, "text/html");
-  const answer = request.status === 200 && page.querySelector("#result > .answer");
-  if (answer) {
-    result.replaceChildren(answer);
-    element("headline", HTMLElement).focus({ preventScroll: true });
-    if (result.getBoundingClientRect().top > innerHeight / 2) result.scrollIntoView();
-    return;
-  }
-  const fromProxy = `The server answered ${request.status} ${request.statusText} instead of a report.`;
-  try {
-    showProblem(JSON.parse(request.responseText).error ?? fromProxy);
-  } catch {
-    showProblem(fromProxy);
-  }
-}
-
-/** @param {XMLHttpRequest | null} request */
-function setRunning(request) {
-  running = request;
-  submit.disabled = request !== null;
-  upload.hidden = request === null;
-  result.setAttribute("aria-busy", String(request !== null));
-}
-
-/** @param {File[]} files */
-function send(files) {
-  const request = new XMLHttpRequest();
-  request.upload.addEventListener("progress", ({ loaded, total }) => {
-    progress.value = loaded / total;
-    sent.textContent =
-      loaded < total ? `${formatSize(loaded)} of ${formatSize(total)}` : "Analysing";
-  });
-  request.addEventListener("load", () => showResponse(request));
-  request.addEventListener("error", () => {
-    showProblem(
-      "The upload failed: the server cannot be reached, or a file changed since it was chosen.",
-    );
-  });
-  request.addEventListener("abort", () => (status.textContent = "Upload cancelled."));
-  request.addEventListener("loadend", () => setRunning(null));
-
-  const body = new FormData();
-  for (const file of files) body.append("files", file);
-  request.open("POST", form.action);
-  request.send(body);
-  progress.value = 0;
-  sent.textContent = status.textContent = "Sending";
-  setRunning(request);
-}
-
-form.classList.add("scripted");
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  if (running) return;
-  // What follows is no longer the sample that the address names.
-  history.replaceState(null, "", "./");
+/**
+ * Whatever the last state had under way or on show ends here.
+ * @param {Page["state"]} state
+ * @param {Partial<Page>} [changes]
+ */
+function enter(state, changes) {
+  sending.abort();
+  page = { ...page, answer: "", outcome: null, notice: "", ...changes, state };
+  view.show(page);
+  keep(page);
+  // What follows is no longer the sample.
   document.querySelector(".samples [aria-current=true]")?.removeAttribute("aria-current");
+}
 
-  const files = gatheredFiles();
-  const bytes = files.reduce((sum, file) => sum + file.size, 0);
-  const limit = Number(form.dataset.maxBytes);
-  if (bytes <= limit) return send(files);
-  showProblem(
-    `The upload is ${formatSize(bytes)}, over this server's limit of ${formatSize(limit)}. ` +
-      "Compress it, or run cudawhy where the log is.",
-  );
+/**
+ * @param {Job} job
+ * @param {Partial<Page>} [changes]
+ */
+function edit(job, changes) {
+  const { previous } = { ...page, ...changes };
+  const notice = previous ? "This is a new job." : "";
+  enter(contentsOf(job).length > 0 ? "editing" : "empty", { job, notice, ...changes });
+}
+
+/**
+ * @param {string} message
+ * @param {Partial<Page>} [changes]
+ */
+function fail(message, changes) {
+  enter("failed", { outcome: view.problemOf(message), ...changes });
+  view.reveal();
+}
+
+async function explain() {
+  const { job } = page;
+  enter("sending", { closed: !job.attachments.some(isLost), previous: null });
+  sending = new AbortController();
+  const { signal } = sending;
+  try {
+    const answer = await upload(job, signal);
+    if (signal.aborted) return;
+    const outcome = view.answerIn(answer);
+    if (!outcome) return fail("The server answered with a page that holds no report.");
+    enter("answered", { answer, outcome });
+    view.reveal();
+  } catch (error) {
+    if (signal.aborted) return;
+    if (!(error instanceof FileChanged)) return fail(/** @type {Error} */ (error).message);
+    const attachments = job.attachments.map((it) =>
+      it === error.attachment ? { ...it, parts: [] } : it,
+    );
+    fail(error.message, { job: { ...job, attachments }, closed: false });
+  }
+}
+
+function addToJob() {
+  if (page.previous && !page.closed) {
+    edit(joined(page.previous, page.job), { previous: null });
+  } else {
+    edit(page.job, { closed: false, notice: "What you paste or choose next joins this job." });
+  }
+  view.box.focus();
+  view.box.setSelectionRange(view.box.value.length, view.box.value.length);
+}
+
+/** Takes up what the page had before Back or a reload, or else what the server put into it. */
+async function start() {
+  const kept = await recall();
+  const sample = document.getElementById("sample");
+  sample?.remove();
+  if (kept) {
+    const { job, answer, closed } = kept;
+    if (answer) enter("answered", { job, closed, answer, outcome: view.answerIn(answer) });
+    else edit(job, { closed });
+    return scrollTo(0, kept.scroll);
+  }
+  const text = sample?.querySelector("pre")?.textContent ?? view.textInBox();
+  const state = page.state === "empty" && text ? "editing" : page.state;
+  page = { ...page, state, job: { ...NO_JOB, text }, closed: state === "answered" };
+  view.show(page);
+}
+
+view.form.classList.add("scripted");
+view.box.autocomplete = "off"; // Or the browser would put its own memory of the box back.
+view.form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (page.state !== "sending") explain();
 });
-form.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+view.form.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
+  if (key === "Enter" && (ctrlKey || metaKey)) view.form.requestSubmit();
 });
-element("cancel", HTMLButtonElement).addEventListener("click", () => {
-  running?.abort();
-  submit.focus();
+view
+  .element("cancel", HTMLElement)
+  .addEventListener("click", () => fail("The upload was cancelled."));
+view.element("add", HTMLElement).addEventListener("click", addToJob);
+view.element("clear", HTMLElement).addEventListener("click", () => {
+  edit(NO_JOB, { closed: false, previous: null });
+  view.box.focus();
 });
+view.element("attached", HTMLElement).addEventListener("click", ({ target }) => {
+  if (!(target instanceof HTMLButtonElement)) return;
+  const attachments = page.job.attachments.filter(({ name }) => name !== target.value);
+  edit({ ...page.job, attachments }, { closed: false });
+  view.box.focus();
+});
+listen({
+  begin() {
+    if (!page.closed) return;
+    edit(NO_JOB, { closed: false, previous: contentsOf(page.job).length > 0 ? page.job : null });
+  },
+  edited: () => edit({ ...page.job, text: view.textInBox() }),
+  attach(attachments) {
+    edit(withAttachments(page.job, attachments));
+    view.submit.focus();
+  },
+  // The job has not changed, so its answer stays.
+  refuse(message) {
+    if (page.state !== "answered") return fail(message);
+    page = { ...page, notice: message };
+    view.show(page);
+    view.form.scrollIntoView({ block: "nearest" });
+  },
+});
+await start();

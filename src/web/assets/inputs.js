@@ -1,171 +1,121 @@
-// Gathers what the user pastes, drops and picks. Everything gathered is one job.
+// Turns pastes, drops and chosen files into text or attachments.
+
+import { filesUnder, folderAttachment } from "./folder.js";
+import { fileAttachment } from "./job.js";
+import { box, element, toBox } from "./view.js";
 
 /** Laying out more text than this would make the tab stutter, so it is attached as a file. */
 const MAX_TEXT_CHARACTERS = 100_000;
 
 /**
- * @template {HTMLElement} T
- * @param {string} id
- * @param {new () => T} type
- * @returns {T}
+ * @typedef {object} Receiver
+ * @property {() => void} begin comes before each piece of new input, and may empty the box
+ * @property {() => void} edited the box has changed
+ * @property {(attachments: import("./job.js").Attachment[]) => void} attach
+ * @property {(message: string) => void} refuse
  */
-export function element(id, type) {
-  const found = document.getElementById(id);
-  if (!(found instanceof type)) throw new Error(`The page has no #${id}`);
-  return found;
-}
-
-const text = element("log", HTMLTextAreaElement);
-const picker = element("files", HTMLInputElement);
-const list = element("attached", HTMLUListElement);
-const clear = element("clear", HTMLButtonElement);
-const submit = element("submit", HTMLButtonElement);
-const status = element("status", HTMLElement);
-
-/** @type {File[]} */
-let attached = [];
-
-/** @param {number} bytes */
-export function formatSize(bytes) {
-  const units = ["bytes", "KiB", "MiB", "GiB"];
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
-}
-
-/** @returns {File[]} */
-export function gatheredFiles() {
-  return text.value.trim() ? [new File([text.value], "pasted text"), ...attached] : attached;
-}
-
-function updateButtons() {
-  const count = attached.length + (text.value.trim() ? 1 : 0);
-  clear.hidden = count === 0;
-  submit.textContent = count > 1 ? `Explain ${count} logs as one job` : "Explain";
-}
 
 /** @param {File} file */
-function chip(file) {
-  const size = document.createElement("span");
-  size.className = "caption";
-  size.textContent = formatSize(file.size);
-  const remove = document.createElement("button");
-  remove.type = "button";
-  remove.textContent = "×";
-  remove.setAttribute("aria-label", `Remove ${file.name}`);
-  remove.addEventListener("click", () => {
-    setAttached(attached.filter((other) => other !== file));
-    text.focus();
-  });
-  const item = document.createElement("li");
-  item.append(file.name, size, remove);
-  return item;
-}
+const isPicture = (file) => file.type.startsWith("image/");
 
-/** @param {File[]} files */
-function setAttached(files) {
-  attached = files;
-  list.replaceChildren(...files.map(chip));
-  updateButtons();
-}
-
-/** A sample that was not edited must not become part of the user's job. */
-function dropSample() {
-  if (text.value === text.defaultValue) text.value = "";
-}
-
-/**
- * A file replaces an earlier one of its name.
- * @param {File[]} files
- */
-function attach(files) {
-  if (files.length === 0) return;
-  dropSample();
-  const names = new Set(files.map((file) => file.name));
-  setAttached([...attached.filter((file) => !names.has(file.name)), ...files]);
-  status.textContent = `Attached ${files.length === 1 ? files[0].name : `${files.length} files`}.`;
-  submit.focus();
-}
-
-let longPastes = 0;
-
-/**
- * @param {string} pasted
- * @param {Event} event left to the browser if it puts a short text into the text area
- */
-function addText(pasted, event) {
-  if (!pasted) return;
-  dropSample();
-  if (pasted.length > MAX_TEXT_CHARACTERS) {
-    event.preventDefault();
-    longPastes += 1;
-    attach([new File([pasted], `long paste ${longPastes}`)]);
-  } else if (event.target !== text) {
-    event.preventDefault();
-    text.value += (text.value ? "\n" : "") + pasted;
-    text.focus();
-    updateButtons();
+/** @param {DataTransferItem} item */
+async function attachmentOf(item) {
+  const entry = item.webkitGetAsEntry();
+  const file = item.getAsFile();
+  if (entry?.isDirectory) {
+    const folder = /** @type {FileSystemDirectoryEntry} */ (entry);
+    return folderAttachment(entry.name, await filesUnder(folder));
   }
+  if (!file) throw new Error("A file cannot be read. Choose it with the button instead.");
+  return fileAttachment(file.name, file);
 }
 
-/**
- * The files of a dropped folder, named by their paths, without hidden ones.
- * @param {FileSystemEntry} entry
- * @returns {Promise<File[]>}
- */
-async function filesUnder(entry) {
-  if (entry.isFile) {
-    /** @type {File} */
-    const file = await new Promise((ok, fail) =>
-      /** @type {FileSystemFileEntry} */ (entry).file(ok, fail),
-    );
-    return [new File([file], entry.fullPath.slice(1))];
-  }
-  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-  const files = [];
-  for (;;) {
-    /** @type {FileSystemEntry[]} */
-    const batch = await new Promise((ok, fail) => reader.readEntries(ok, fail));
-    if (batch.length === 0) return files;
-    for (const child of batch) {
-      if (!child.name.startsWith(".")) files.push(...(await filesUnder(child)));
+/** @param {Receiver} receiver */
+export function listen(receiver) {
+  /** @param {Promise<import("./job.js").Attachment>[]} pending */
+  async function attach(pending) {
+    try {
+      const attachments = await Promise.all(pending);
+      if (attachments.length === 0) return;
+      receiver.begin();
+      receiver.attach(attachments);
+    } catch (error) {
+      receiver.refuse(/** @type {Error} */ (error).message);
     }
   }
-}
 
-/**
- * @param {DataTransfer | null} data
- * @param {Event} event
- */
-async function receive(data, event) {
-  if (!data) return;
-  if (data.files.length === 0) return addText(data.getData("text/plain"), event);
-  event.preventDefault();
-  const items = [...data.items].filter((item) => item.kind === "file");
-  const found = items.map(async (item) => {
-    const entry = item.webkitGetAsEntry();
-    return entry?.isDirectory ? filesUnder(entry) : (item.getAsFile() ?? []);
+  /**
+   * @param {string} text
+   * @param {Event} event
+   */
+  function addText(text, event) {
+    receiver.begin();
+    const atCursor = event.type === "paste" && event.target === box;
+    const long = text.length > MAX_TEXT_CHARACTERS;
+    if (atCursor && !long && !/\r(?!\n)/.test(text)) return; // The browser's paste can be undone.
+    event.preventDefault();
+    if (atCursor) {
+      box.setRangeText(long ? "" : toBox(text), box.selectionStart, box.selectionEnd, "end");
+    } else if (!long) {
+      box.value += (/[^\n]$/.test(box.value) ? "\n" : "") + toBox(text);
+    }
+    box.focus();
+    receiver.edited();
+    if (long) receiver.attach([fileAttachment("long paste", new Blob([text]))]);
+  }
+
+  /**
+   * Office programs and some terminals copy a picture of the text along with it.
+   * @param {DataTransfer | null} data
+   * @param {Event} event
+   */
+  function receive(data, event) {
+    if (!data) return;
+    const text = data.getData("text/plain");
+    const files = [...data.files];
+    if (text && files.every(isPicture)) return addText(text, event);
+    event.preventDefault();
+    if (files.length > 0 && files.every(isPicture)) {
+      return receiver.refuse("A picture cannot be read. Paste the log's text, or choose its file.");
+    }
+    attach([...data.items].filter(({ kind }) => kind === "file").map(attachmentOf));
+  }
+
+  let draggedFromPage = false;
+  document.addEventListener("dragstart", () => (draggedFromPage = true));
+  document.addEventListener("dragend", () => (draggedFromPage = false));
+  document.addEventListener("dragover", (event) => {
+    if (draggedFromPage) return;
+    event.preventDefault();
+    document.body.classList.add("dropping");
   });
-  attach((await Promise.all(found)).flat());
-}
+  document.addEventListener("dragleave", () => document.body.classList.remove("dropping"));
+  document.addEventListener("drop", (event) => {
+    document.body.classList.remove("dropping");
+    if (!draggedFromPage) receive(event.dataTransfer, event);
+    draggedFromPage = false;
+  });
+  document.addEventListener("paste", (event) => receive(event.clipboardData, event));
 
-document.addEventListener("paste", (event) => receive(event.clipboardData, event));
-document.addEventListener("dragover", (event) => {
-  event.preventDefault();
-  document.body.classList.add("dropping");
-});
-document.addEventListener("dragleave", () => document.body.classList.remove("dropping"));
-document.addEventListener("drop", (event) => {
-  document.body.classList.remove("dropping");
-  receive(event.dataTransfer, event);
-});
-picker.addEventListener("change", () => {
-  attach([...(picker.files ?? [])]);
-  picker.value = "";
-});
-text.addEventListener("input", updateButtons);
-clear.addEventListener("click", () => {
-  text.value = "";
-  setAttached([]);
-  text.focus();
-});
-updateButtons();
+  const filePicker = element("files", HTMLInputElement);
+  filePicker.addEventListener("change", () => {
+    attach([...(filePicker.files ?? [])].map(async (file) => fileAttachment(file.name, file)));
+    filePicker.value = "";
+  });
+  const folderPicker = element("folder", HTMLInputElement);
+  folderPicker.addEventListener("change", () => {
+    const files = [...(folderPicker.files ?? [])];
+    const name = files[0]?.webkitRelativePath.split("/")[0] ?? "that was chosen";
+    const found = files.map((file) => ({ path: file.webkitRelativePath.slice(name.length), file }));
+    attach([folderAttachment(name, found)]);
+    folderPicker.value = "";
+  });
+  element("folder-picker", HTMLElement).hidden = false;
+
+  // Typing edits the job's text, unless nothing of that is left.
+  box.addEventListener("beforeinput", ({ inputType }) => {
+    const replacesAll = box.selectionEnd - box.selectionStart === box.value.length;
+    if (replacesAll && inputType.startsWith("insert")) receiver.begin();
+  });
+  box.addEventListener("input", receiver.edited);
+}
