@@ -6,7 +6,7 @@ APT_BUILD=(g++ cmake ninja-build pkg-config libre2-dev libxxhash-dev libtomlplus
   libzstd-dev nlohmann-json3-dev libcli11-dev libspdlog-dev libfmt-dev libboost-dev
   libcurl4-openssl-dev libarchive-dev libpng-dev libyaml-dev libgtest-dev libgmock-dev)
 # shellcheck disable=SC2034
-APT_TEST=(python3 python3-jsonschema python3-yaml python3-markdown-it zstd zsh mandoc procps openssl)
+APT_TEST=(python3 python3-jsonschema python3-yaml cmark-gfm zstd zsh mandoc procps openssl)
 
 # Not in a cache folder: a binary that is built there loads its libraries from there.
 CONDA_TOOLCHAIN=${XDG_DATA_HOME:-$HOME/.local/share}/cudawhy/toolchain
@@ -16,7 +16,7 @@ case $(uname -m) in
 esac
 CONDA_BUILD=("gxx_$CONDA_PLATFORM=13" "sysroot_$CONDA_PLATFORM=2.17" cmake ninja pkg-config re2 xxhash
   tomlplusplus zlib zstd zstd-static nlohmann_json cli11 'spdlog>=1.12' fmt libboost-headers libcurl
-  gtest gmock 'python=3.12' jsonschema pyyaml markdown-it-py libarchive libpng yaml)
+  gtest gmock 'python=3.12' jsonschema pyyaml cmark-gfm libarchive libpng yaml)
 
 say() { echo "dev: $*" >&2; }
 die() {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -25,6 +26,16 @@ void StopServerOnSignal(int /*signal*/) {
   std::signal(SIGINT, SIG_DFL);
   std::signal(SIGTERM, SIG_DFL);
   if (const Server* server = server_to_stop) server->Stop();
+}
+
+// glibc gives threads heaps of their own, and keeps large blocks that they free. With a thread for
+// each connection, the server would hold the sum of its heaps' peaks.
+void ShareFreedMemory() {
+#ifdef __GLIBC__
+  constexpr int kLargeBlock = 1 << 20;
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_THRESHOLD, kLargeBlock);
+#endif
 }
 
 // Never a flag's value, which other users of the host could read from the process list.
@@ -80,6 +91,7 @@ class ServeCommand : public Command {
 
   int Run() override {
     CompleteSettings();
+    ShareFreedMemory();
     // The catalogue is searched by the faults' examples.
     const PatternSet patterns = analysis_.WithSitePatterns(BuiltInPatternsWithExamples());
     Server server(settings_, patterns);

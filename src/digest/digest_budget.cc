@@ -11,8 +11,8 @@ namespace cudawhy {
 namespace {
 
 constexpr const char* kThinnedLimit =
-    "the files hold more than can be kept of them all: of the errors and clues of the fullest, "
-    "only the first and the last ones were read";
+    "the files hold more than can be kept of them all: of the fullest, only the first and last "
+    "errors and clues were read, and of a long traceback perhaps only its end";
 
 // About what `value` holds beyond its own size.
 template <typename T>
@@ -52,10 +52,23 @@ bool KeepEnds(std::vector<T>& list, size_t allowance) {
   return true;
 }
 
+// The innermost frames are those that say where it failed. Returns whether any went.
+bool KeepInnermostFrames(std::vector<ErrorEvent>& errors) {
+  constexpr ptrdiff_t kKeptFrames = 16;  // A module's call and the library below it take ten.
+  bool thinned = false;
+  for (ErrorEvent& error : errors) {
+    if (std::ssize(error.frames) <= kKeptFrames) continue;
+    error.frames = std::vector(error.frames.end() - kKeptFrames, error.frames.end());
+    thinned = true;
+  }
+  return thinned;
+}
+
 // Returns the bytes that the file then takes.
 size_t Thin(FileDigest& file, size_t allowance) {
   Run& run = file.run;
   bool thinned = KeepEnds(run.errors, allowance);
+  if (HeldBytes(run.errors) > allowance) thinned = KeepInnermostFrames(run.errors) || thinned;
   thinned = KeepEnds(run.asserts, allowance) || thinned;
   thinned = KeepEnds(run.notes, allowance) || thinned;
   thinned = KeepEnds(run.records, allowance) || thinned;

@@ -15,8 +15,9 @@ class TooMuchToKeep : public std::exception {};
 // of files full of different tracebacks add up.
 //
 // Every list of every file (errors, assertions, notes and records) has the same allowance, which is
-// halved until all fits. A list that is over it loses its middle, so small files stay whole, and
-// the result does not depend on the order of the files. A file that lost something says so.
+// halved until all fits. A list that is over it loses its middle, and then its tracebacks' outer
+// frames. So small files stay whole, and the result does not depend on the order of the files. A
+// file that lost something says so.
 class DigestBudget {
  public:
   explicit DigestBudget(size_t most_bytes) : most_bytes_(most_bytes), allowance_(most_bytes) {}

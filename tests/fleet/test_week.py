@@ -2,12 +2,12 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 from archives import tar_of
 from job_support import BAD_LABEL, ROOT
-from markdown_it import MarkdownIt
 from week_case import AWKWARD_USER, WeekTest
 
 sys.path.insert(0, str(ROOT / "tests/notify"))
@@ -67,7 +67,9 @@ class SummaryTest(WeekTest):
         self.assertNotIn("moonshot", self.week() + self.week("--format=json"))
 
     def test_markdown_keeps_a_name_as_text_in_its_cell(self):
-        html = MarkdownIt().enable("table").render(self.week("--format=markdown"))
+        html = subprocess.check_output(
+            ["cmark-gfm", "--unsafe", "-e", "table"], input=self.week("--format=markdown"), text=True
+        )
         self.assertEqual(html.count("<table>"), 5)
         self.assertIn("|&lt;b&gt;@here", html)
         self.assertNotIn("<b>", html)

@@ -54,8 +54,9 @@ def forms_of(log):
 
 
 def without_job_state(report):
-    """The report less the two parts in which a failed job's exit status has a say."""
+    """The report less the parts in which a failed job's exit status has a say."""
     return report | {
+        "job": None,
         "inputs": [it for it in report["inputs"] if it["name"] != "job state"],
         "story": [it for it in report["story"] if it["role"] != "ending"],
     }

@@ -3,8 +3,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <numeric>
-
 #include "render/html_parts.h"
 
 namespace cudawhy {
@@ -24,7 +22,10 @@ Report ReportFullOf(const std::string& text) {
       text, text,         {{text, 1, text, text, false}, {text, 2, text, text, true}},
       0,    Trust::kLate, text};
   const Place place{Source::kProject, text, 1};
-  report.launch = Launch{.place = place, .code = text, .note = text};
+  report.launch = Launch{.place = place, .code = text, .note = text, .source = {1, {text, text}}};
+  report.value = report.bound = ReportedNumber{1, text, place};
+  report.bad_positions = BadPositions{.count = 1, .runs = {{1, 1}}, .meaning = text};
+  report.losses = Losses{text, text, {{1, text, 1}, {2, text, 2}}};
   report.sample = ReportedSample{1, text};
   report.causes = {{text,
                     0.5,
@@ -83,7 +84,14 @@ TEST(Html, Base64MatchesTheExamplesOfRfc4648) {
 
 TEST(Html, OnlyTheCodeOfAWordedFixIsCopied) {
   const std::string html =
-      AdviceHtml("", {"Clamp it: x = {a: 1}", "X.y = {a: 1}", "Requeue: it may pass."}).String();
+      FixesHtml({"Clamp it: x = {a: 1}", "X.y = {a: 1}", "Requeue: it may pass.", "A CRF has none.",
+                 "PyTorch's own is slow", "bf16 is safer.", "pip install -e .", "N = 5"},
+                2)
+          .String();
+  for (const char* part :
+       {"<p>A CRF has none.</p>", "<p>PyTorch&#39;s own is slow</p>", "<p>bf16 is safer.</p>",
+        "<pre>pip install -e .</pre>", "<pre>N = 5</pre>"})
+    EXPECT_THAT(html, HasSubstr(part));
   EXPECT_THAT(html, HasSubstr("<p>Clamp it:</p><pre>x = {a: 1}</pre>"));
   EXPECT_THAT(html, HasSubstr(R"(data-copy="x = {a: 1}")"));
   EXPECT_THAT(html, HasSubstr("<pre>X.y = {a: 1}</pre>"));
@@ -126,7 +134,9 @@ TEST(Html, TheStripGivesEachRankItsState) {
   report.origin = Origin{.rank = 1};
   report.ranks = {.world_size = 4, .failed = {1, 3}, .waiting = {0}, .silent = {2}};
   const std::string html = RanksHtml(report).String();
-  for (const char* cell : {"waiting\">0<", "origin\">1<", "silent\">2<", "failed\">3<"}) {
+  for (const char* cell :
+       {R"(rank waiting" title="Waited">0<)", R"(rank failed origin" title="Failed">1<)",
+        R"(rank silent" title="Silent">2<)", R"(rank failed" title="Failed">3<)"}) {
     EXPECT_THAT(html, HasSubstr(cell));
   }
 }
@@ -134,12 +144,37 @@ TEST(Html, TheStripGivesEachRankItsState) {
 TEST(Html, ThousandsOfRanksStaySmall) {
   Report report;
   report.origin = Origin{.rank = 130};
-  report.ranks = {.world_size = 4096, .waiting = std::vector<int>(4096)};
-  std::iota(report.ranks.waiting.begin(), report.ranks.waiting.end(), 0);
+  report.ranks = {.world_size = 4096, .size_stated = true, .failed = {130}};
+  for (int rank = 0; rank < 4090; ++rank) {
+    if (rank != 130) (rank < 3782 ? report.ranks.waiting : report.ranks.silent).push_back(rank);
+  }
+  report.story = {{.kind = FailureKind::kOutOfMemory, .ranks = {130}}};
   const std::string html = RanksHtml(report).String();
   EXPECT_THAT(html, HasSubstr(R"(class="origin" d="M2 1h1v1h-1z")"));
-  EXPECT_THAT(html, HasSubstr("0-129, 131-4095"));
+  EXPECT_THAT(html, HasSubstr("1 of 4,096 ran out of memory; 3,781 waited, 308 silent"));
+  EXPECT_THAT(html, HasSubstr("<b>Waited</b> 3,781 ranks: 0-129, 131-3781"));
+  EXPECT_THAT(html, HasSubstr("<b>Not known</b> 6 ranks: 4090-4095"));
   EXPECT_LT(html.size(), 5000);
+}
+
+TEST(Html, BadPositionsAreDrawnAsRowsOnlyWhereRowsAreKnown) {
+  Report report;
+  report.bad_positions = {.count = 5, .runs = {{13, 15}, {22, 23}}, .row_length = 8};
+  EXPECT_THAT(PicturesHtml(report).String(),
+              testing::AllOf(HasSubstr(R"(viewBox="0 0 8 2")"), HasSubstr(">row 1<"),
+                             HasSubstr(R"(d="M5 0h3v1h-3zM6 1h2v1h-2z")")));
+  report.bad_positions->row_length = 0;
+  EXPECT_THAT(PicturesHtml(report).String(),
+              testing::AllOf(HasSubstr(R"(viewBox="0 0 24 1")"), Not(HasSubstr(">row "))));
+}
+
+TEST(Html, TheLossCurveBreaksWhereItIsNotFinite) {
+  Report report;
+  report.losses = {"f", "loss", {{1, "1", 1}, {2, "10", 10}, {3, "nan"}, {4, "1e4", 1e4}}};
+  const std::string html = PicturesHtml(report).String();
+  EXPECT_THAT(html, HasSubstr(R"(d="M0 100.0h0L1 75.0h0M3 0.0h0")"));
+  EXPECT_THAT(html, HasSubstr(R"(class="not-finite" d="M2 0v100")"));
+  EXPECT_THAT(html, HasSubstr("logarithmic"));
 }
 
 }  // namespace

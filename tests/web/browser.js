@@ -1,20 +1,41 @@
-// One Chromium for all tests, and a fresh profile for each.
+// One browser for the tests of a file, and a fresh profile for each test.
+//
+// Debian's Firefox is driven through WebDriver BiDi. It lacks a command that Playwright sends from
+// release 1.65 on, which is why package.json stays below that.
 
 import assert from "node:assert/strict";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname } from "node:path";
 import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM,
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-  ],
+export const SAMPLE = readFileSync("samples/logs/embedding-too-long.log", "utf8");
+export const OUT_OF_MEMORY = readFileSync("samples/logs/oom-fragmented.log", "utf8");
+export const FILLER = "INFO the data loader is ready\n";
+export const scratch = mkdtempSync(`${tmpdir()}/cudawhy-browser-`);
+
+const inFirefox = Boolean(process.env.FIREFOX);
+const browser = await (inFirefox
+  ? firefox.launch({
+      channel: "moz-firefox",
+      executablePath: process.env.FIREFOX,
+      firefoxUserPrefs: { "dom.events.testing.asyncClipboard": true },
+    })
+  : chromium.launch({
+      executablePath: process.env.CHROMIUM,
+      args: [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+      ],
+    }));
+after(async () => {
+  await browser.close();
+  rmSync(scratch, { recursive: true });
 });
-after(() => browser.close());
 
 /**
  * Runs `body` on the form at `url`. It fails too if a page throws, breaks the security policy,
@@ -23,12 +44,14 @@ after(() => browser.close());
 export function pageTest(name, body, { url = process.env.PLAIN_URL, ...options } = {}) {
   test(name, async () => {
     const context = await browser.newContext({
-      permissions: ["clipboard-read", "clipboard-write"],
+      permissions: inFirefox ? [] : ["clipboard-read", "clipboard-write"],
+      viewport: { width: 1280, height: 800 },
       ...options,
     });
     const troubles = [];
     try {
       const page = await context.newPage();
+      page.setDefaultTimeout(15_000);
       page.on("pageerror", (error) => troubles.push(error.message));
       page.on("dialog", (dialog) => troubles.push("a dialog opened") && dialog.dismiss());
       page.on("console", (message) => {
@@ -47,9 +70,18 @@ export function pageTest(name, body, { url = process.env.PLAIN_URL, ...options }
   });
 }
 
+/** For what only Chromium's own protocol can do, such as a drag from outside or a slow network. */
+export function chromiumTest(...args) {
+  if (!inFirefox) pageTest(...args);
+}
+
 export const button = (page, name) => page.getByRole("button", { name }).first();
 
 export const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
+
+export const chips = (page) => page.locator("#attached li").allInnerTexts();
+
+export const reach = (page, state) => page.locator(`#form[data-state=${state}]`).waitFor();
 
 /** Pastes `filler` many times and then `text`, through the real clipboard. */
 export async function paste(page, text, filler = "", times = 0) {
@@ -58,39 +90,51 @@ export async function paste(page, text, filler = "", times = 0) {
     [text, filler, times],
   );
   await page.locator("#log").focus();
-  await page.keyboard.press("Control+V");
+  await page.keyboard.press("Control+v");
 }
 
-export function pick(page, files) {
-  const mimeType = "application/octet-stream";
-  return page.setInputFiles(
-    "#files",
-    Object.entries(files).map(([name, bytes]) => ({ name, mimeType, buffer: Buffer.from(bytes) })),
-  );
+/** Writes files under a new folder, and returns their paths. */
+export function write(files) {
+  const folder = mkdtempSync(`${scratch}/`);
+  return Object.entries(files).map(([name, bytes]) => {
+    mkdirSync(dirname(`${folder}/${name}`), { recursive: true });
+    writeFileSync(`${folder}/${name}`, bytes);
+    return `${folder}/${name}`;
+  });
 }
 
-/** Drops files or folders from the disk, as a file manager would. */
-export async function drop(page, files) {
+/** Chooses files from the disk, and returns their paths. */
+export async function pick(page, files) {
+  const paths = write(files);
+  await page.setInputFiles("#files", paths);
+  return paths;
+}
+
+/** Drops files or folders from the disk, or text, as another program would. */
+export async function drop(page, files, text) {
   const session = await page.context().newCDPSession(page);
-  const data = { items: [], files, dragOperationsMask: 1 };
+  const items = text ? [{ mimeType: "text/plain", data: text }] : [];
+  const { x, y } = await page.locator("#log").boundingBox();
   for (const type of ["dragEnter", "dragOver", "drop"]) {
-    await session.send("Input.dispatchDragEvent", { type, x: 500, y: 300, data });
+    const data = { items, files, dragOperationsMask: 1 };
+    await session.send("Input.dispatchDragEvent", { type, x: x + 20, y: y + 20, data });
   }
+  await reach(page, "editing");
 }
 
 /** Sends the form and returns the text of the answer or the problem. */
 export async function explain(page) {
   await button(page, /^Explain/).click();
-  await page.locator("#result:not([aria-busy=true]) > *").waitFor();
+  await page.locator("#result > *").waitFor();
   return page.locator("#result").innerText();
 }
 
 /** Clicks a download link and returns where the file was saved. */
-export async function download(page, name, folder) {
+export async function download(page, name) {
   const started = page.waitForEvent("download");
   await page.getByRole("link", { name }).click();
   const file = await started;
-  const path = `${folder}/${file.suggestedFilename()}`;
+  const path = `${scratch}/${file.suggestedFilename()}`;
   await file.saveAs(path);
   return path;
 }

@@ -7,9 +7,11 @@ Exits with 1 if a request fails or the server's memory passes 256 MiB.
 """
 
 import concurrent.futures
+import gzip
 import itertools
 import os
 import pathlib
+import random
 import re
 import statistics
 import sys
@@ -17,18 +19,18 @@ import threading
 import time
 
 sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "support"))
-from web_server import SAMPLE, Server, filler, post_head  # noqa: E402
+from web_server import SAMPLE, Server, filler, multipart, post_head  # noqa: E402
 
 MEMORY_LIMIT_MIB = 256
 TIME_LIMIT_SECONDS = 240
 MEDIUM_LOG = filler(1 << 20) + SAMPLE
 
 
-def timed_request(server, body):
+def timed_request(server, body, headers=None):
     """Seconds to the right report, or None."""
     start = time.monotonic()
     try:
-        answer = server.explain(body)
+        answer = server.explain(body, headers)
         if answer.status == 200 and answer.json()["failure"] == "device-assert":
             return time.monotonic() - start
         print(answer.status, answer.body[:200], file=sys.stderr)
@@ -50,12 +52,12 @@ def print_row(server, name, timings):
     return None not in timings and peak < MEMORY_LIMIT_MIB
 
 
-def run_clients(server, clients, requests_each, body):
+def run_clients(server, clients, requests_each, *body):
     together = threading.Barrier(clients)
 
     def client(_):
         together.wait()
-        return [timed_request(server, body) for _ in range(requests_each)]
+        return [timed_request(server, *body) for _ in range(requests_each)]
 
     with concurrent.futures.ThreadPoolExecutor(clients) as pool:
         return list(itertools.chain.from_iterable(pool.map(client, range(clients))))
@@ -67,6 +69,30 @@ def gibibyte():
     block = "".join(lines).encode()
     yield from itertools.repeat(block, (1 << 30) // len(block) + 1)
     yield SAMPLE
+
+
+def many_tracebacks():
+    """A failure, and 180 gzipped files of 96 different tracebacks of 40 frames each."""
+    numbers = random.Random(1)
+
+    def traceback():
+        name = f"part_{numbers.randbytes(8).hex().translate(str.maketrans('0123456789', 'ghijklmnop'))}"
+        frame = f'  File "/srv/{"deep/" * 20}{name}.py", line 1, in f\n    f({"x, " * 20})\n'
+        return f"Traceback (most recent call last):\n{frame * 40}ValueError: {name}\nstep 1\n"
+
+    log = gzip.compress("".join(traceback() for _ in range(96)).encode())
+    return multipart(("first.log", SAMPLE), *((f"other{n}.log.gz", log) for n in range(180)))
+
+
+def endless_project():
+    """A failure, with code that takes the project reader to its limit, and 15 MiB of data."""
+    code = b"rows = []\n" + b"for i in range(10**7):\n    rows.append([i, {'a': str(i)}])\n" * 40
+    log = (
+        b'Traceback (most recent call last):\n  File "train.py", line 82, in <module>\n'
+        b"    loss.backward()\nRuntimeError: CUDA error: device-side assert triggered\n"
+    )
+    files = {"train.py": code + b"loss.backward()\n", "data.txt": filler(15 << 20), "job.log": log}
+    return multipart(*files.items())
 
 
 def stall_clients(server):
@@ -107,6 +133,11 @@ def main():
         small, large = run_mixed(server)
         well &= print_row(server, "Small logs beside 50 stalled clients and two uploads", small)
         well &= print_row(server, "Those two uploads, 1 GiB each", large)
+        for name, upload in (
+            ("4 clients, 180 files of tracebacks each", many_tracebacks()),
+            ("4 clients, projects that never end", endless_project()),
+        ):
+            well &= print_row(server, name, run_clients(server, 4, 1, *upload))
     return 0 if well else 1
 
 

@@ -1,4 +1,4 @@
-"""Runs browser.test.js in Chromium, against servers and an nginx that it starts on loopback."""
+"""Runs *.test.js in Chromium and Firefox, against servers and an nginx that it starts."""
 
 import os
 import shutil
@@ -11,6 +11,7 @@ from pathlib import Path
 from web_server import ROOT, Server
 
 CHROMIUM = shutil.which("chromium")
+FIREFOX = shutil.which("firefox-esr")
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
 
 # The location is the one that docs/web.md shows.
@@ -35,7 +36,7 @@ http {{
 
 
 @unittest.skipUnless(
-    CHROMIUM and NGINX and (ROOT / "node_modules/playwright-core").exists(),
+    CHROMIUM and FIREFOX and NGINX and (ROOT / "node_modules/playwright-core").exists(),
     "run tests/web/install.sh",
 )
 class BrowserTest(unittest.TestCase):
@@ -50,17 +51,24 @@ class BrowserTest(unittest.TestCase):
         return port
 
     def test_in_chromium(self):
+        self.run_in(CHROMIUM=CHROMIUM)
+
+    def test_in_firefox(self):
+        self.run_in(FIREFOX=FIREFOX)
+
+    def run_in(self, **browser):
         plain = self.enterContext(Server())
+        strict = self.enterContext(Server("--max-body", "1M", "--max-files", "8"))
         guarded = self.enterContext(
             Server("--max-body", "1M", "--max-decompressed", "2M", env={"CUDAWHY_TOKEN": "sesame"})
         )
-        settings = {
-            "CHROMIUM": CHROMIUM,
+        settings = browser | {
+            "STRICT_URL": f"http://127.0.0.1:{strict.port}/",
             "PLAIN_URL": f"http://127.0.0.1:{plain.port}/",
             "PROXIED_URL": f"http://127.0.0.1:{self.start_nginx(guarded.port)}/tools/cudawhy/",
         }
         done = subprocess.run(
-            ["node", "--test", "--test-reporter=tap", "tests/web/browser.test.js"],
+            ["node", "--test", "--test-reporter=tap", *sorted(ROOT.glob("tests/web/*.test.js"))],
             cwd=ROOT,
             env=os.environ | settings,
             capture_output=True,

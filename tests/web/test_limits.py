@@ -186,6 +186,7 @@ class DeploymentTest(unittest.TestCase):
                 (["--max-headers", "1M"], "at most 60 KiB"),
                 (["--base-path", "/a b"], "--base-path takes"),
                 (["--token-file", "/no/such/file"], "cannot read the token file"),
+                (["--token-file", ""], "needs a file's name"),
                 (["--token-file", os.devnull], "is empty"),
             ]:
                 with self.subTest(flags):
