@@ -58,8 +58,8 @@ Html NumberHtml(const Report& report, std::string_view role, const ReportedNumbe
   if (number.place.source == Source::kLog && report.inputs.size() <= 1 && number.place.line > 0)
     place.insert(0, "log line ");
   return Markup(
-      R"(<div class="{}"><dt>{}</dt><dd><b>{}</b> {} <span class="where">{}</span>{}</dd></div>)",
-      Lowercase(role), role, fmt::format("{:.15g}", number.value), number.what, place, bar);
+      R"(<div class="{}"><dt>{}: {}</dt><dd><b>{}</b> <span class="where">{}</span>{}</dd></div>)",
+      Lowercase(role), role, number.what, fmt::format("{:.15g}", number.value), place, bar);
 }
 
 Html ProofHtml(const Report& report) {

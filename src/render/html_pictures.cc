@@ -104,7 +104,7 @@ Html LossesHtml(const Report& report, const Losses& losses) {
   const auto place = [&](const LossReading& it) {
     return (report.inputs.size() > 1 ? "" : "log line ") + LogPlace(report, losses.file, it.line);
   };
-  return Markup(R"(<div class="card picture"><h4>The loss before the crash</h4><figure class="plot">
+  return Markup(R"(<div class="card picture"><h4>The last losses</h4><figure class="plot">
 <div class="y-axis" aria-hidden="true"><span>{}</span><span>{}</span></div>
 <svg class="curve" viewBox="0 0 {} 100" height="110" preserveAspectRatio="none" role="img" aria-label="The loss"><path class="loss" d="{}"/><path class="not-finite" d="{}"/></svg>
 <div class="x-axis" aria-hidden="true"><span>{}</span><span>{}</span></div>

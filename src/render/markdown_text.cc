@@ -60,6 +60,14 @@ bool IsOperator(std::string_view word) {
   return word.find_first_not_of("=+-/%!") == std::string_view::npos;
 }
 
+// Whether it starts as "k = 1" or "k < n" does.
+bool StartsEquation(std::string_view text) {
+  const std::string_view rest = TrimLeft(text.substr(NextWord(text).size()));
+  const std::string_view sign = rest.substr(0, rest.find(' '));
+  return sign.find_first_of("=<>") != std::string_view::npos &&
+         sign.find_first_not_of("=<>!+-*") == std::string_view::npos;
+}
+
 // The code at the start of `text`, without the punctuation after it: words that are not inert, and
 // those that an operator joins to them. Empty if there is none.
 std::string_view LeadingCode(std::string_view text) {
@@ -71,14 +79,16 @@ std::string_view LeadingCode(std::string_view text) {
     if (core.empty()) break;
     if (size > 0 && IsOperator(core)) {
       joined = true;
-    } else if (joined || !IsInertWord(core)) {
+    } else if (joined || !IsInertWord(core) || StartsEquation(text.substr(at))) {
       joined = core.find_first_not_of("<>=*&|") == std::string_view::npos;
       size = at + core.size();
     } else {
       break;
     }
-    if (core.size() < word.size()) break;
     at += word.size() + 1;
+    const bool next_statement =
+        word.ends_with(';') && at < text.size() && StartsEquation(text.substr(at));
+    if (core.size() < word.size() && !next_statement) break;
   }
   return text.substr(0, size);
 }

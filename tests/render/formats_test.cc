@@ -209,6 +209,8 @@ TEST(MarkdownText, OnePieceOfCodeIsOneSpan) {
             "Call `clip_(model.parameters(), 1.0)`, then stop.");
   EXPECT_EQ(MarkdownProse("Set a.pad_id = a.eos_id. Keep n_in < 5 or n_out, n_in (as f_1 does)."),
             "Set `a.pad_id = a.eos_id`. Keep `n_in < 5` or `n_out`, `n_in` (as `f_1` does).");
+  EXPECT_EQ(MarkdownProse("First: k = a != b; a = a * k; then go."),
+            "First: `k = a != b; a = a * k`; then go.");
   EXPECT_EQ(MarkdownFixes({"x_1 = f(a, b)  # why", "Or: g_1(a, b)", "A CRF has no ignore_index."}),
             "- ```text\n  x_1 = f(a, b)  # why\n  ```\n- Or:\n  ```text\n  g_1(a, b)\n  ```\n"
             "- A CRF has no `ignore_index`.\n");

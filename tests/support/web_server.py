@@ -31,12 +31,13 @@ def filler(size):
 
 
 def multipart(*parts):
-    """The body and headers for (file name or None, content) pairs."""
+    """The body and headers for (file name or None, content), each with a form field if not "log"."""
     boundary = uuid.uuid4().hex
     body = b""
-    for name, content in parts:
+    for name, content, *rest in parts:
+        field = rest[0] if rest else "log"
         filename = "" if name is None else f'; filename="{name}"'
-        head = f'--{boundary}\r\nContent-Disposition: form-data; name="log"{filename}\r\n\r\n'
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{field}"{filename}\r\n\r\n'
         body += head.encode() + content + b"\r\n"
     body += f"--{boundary}--\r\n".encode()
     return body, {"Content-Type": f"multipart/form-data; boundary={boundary}"}

@@ -205,7 +205,7 @@ for (const [way, give] of Object.entries({
       await give(page, dirname(code));
       await page.getByText(/4 files, .*; 2 left out/).waitFor();
       const answer = await explain(page);
-      assert.match(answer, /Value\n4 label plants\.csv:4\nBound\n3 classes conf\/config\.yaml:3/);
+      assert.match(answer, /Value: label\n4 plants\.csv:4\nBound: classes\n3 conf\/config\.yaml:3/);
       assert.match(answer, /Proven[^]*num_classes: 5[^]*from plants\/logs\/job\.log\n/);
       assert.match(await page.locator(".site .marked").innerText(), /^21\s+loss = criterion/);
       assert.ok((await page.locator(".site .line").count()) > 3);

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import itertools
 import os
 import select
 import signal
@@ -10,10 +11,11 @@ import tempfile
 import time
 import unittest
 
-from web_server import BINARY, SAMPLE, Server, filler, multipart, post_head, read_answer
+from web_server import BINARY, ROOT, SAMPLE, Server, filler, multipart, post_head, read_answer
 
 # More than a socket buffers, so that the server must be analysing it once it has been sent.
 PAST_BUFFERS = 16 << 20
+PROJECT = ROOT / "samples/project"
 
 
 def answered(connection, seconds):
@@ -21,6 +23,36 @@ def answered(connection, seconds):
 
 
 class LimitsTest(unittest.TestCase):
+    def test_files_full_of_tracebacks_are_thinned_and_the_report_says_so(self):
+        frames = f'  File "/{"deep/" * 60}NAME.py", line 1, in f\n' * 40
+        traceback = f"Traceback (most recent call last):\n{frames}KeyError: NAME\n"
+        names = ["".join(letters) for letters in itertools.product("ghijklmno", repeat=2)]
+        log = "".join(traceback.replace("NAME", name) for name in names)
+        others = [(f"other{n}.log", log.encode()) for n in range(8)]
+        with Server() as server:
+            report = server.explain(*multipart(("first.log", SAMPLE), *others)).json()
+        self.assertEqual(report["assertion_lines"], 512)
+        self.assertIn("only the first and last errors", " ".join(report["limits_hit"]))
+
+    def test_a_folder_is_a_project_whose_data_does_not_count_as_logs(self):
+        project = [(f"p/{it.name}", it.read_bytes(), "folder") for it in PROJECT.iterdir()]
+        labels = [(f"p/labels/{n}.txt", b"0 0.5\n", "folder") for n in range(9)]
+        with Server("--max-files", "2") as server:
+
+            def explain(*parts):
+                return server.explain(*multipart(*parts))
+
+            report = explain(*project, *labels, ("p/model.pt", b"", "left-out")).json()
+            self.assertEqual(report["causes"][0]["edit"]["changed"], "num_classes: 5")
+            # Data that was left out is not taken for an empty file.
+            rest = [part for part in project if part[0] != "p/plants.csv"]
+            report = explain(*rest, ("p/plants.csv", b"", "left-out")).json()
+            self.assertFalse(report["causes"][0]["proven"])
+            self.assertIn("The code reads plants.csv", " ".join(report["notes"]))
+            logs = [(f"p/{n}.log", b"x", "folder") for n in range(3)]
+            self.assertEqual(explain(*logs).refusal(), (413, "too-many-files"))
+            self.assertEqual(explain(("p/train.py", b"x", "folder")).refusal(), (400, "no-log"))
+
     def test_the_default_body_limit_is_2_gib_and_needs_no_body(self):
         with Server() as server:
             expect = "Expect: 100-continue\r\n"

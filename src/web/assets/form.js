@@ -99,7 +99,11 @@ function addToJob() {
   if (page.previous && !page.closed) {
     edit(joined(page.previous, page.job), { previous: null });
   } else {
-    edit(page.job, { closed: false, notice: "What you paste or choose next joins this job." });
+    const text = page.job.text.replace(/[^\n]$/, "$&\n");
+    edit(
+      { ...page.job, text },
+      { closed: false, notice: "What you paste or choose next joins this job." },
+    );
   }
   view.box.focus();
   view.box.setSelectionRange(view.box.value.length, view.box.value.length);
@@ -120,6 +124,7 @@ async function start() {
   const state = page.state === "empty" && text ? "editing" : page.state;
   page = { ...page, state, job: { ...NO_JOB, text }, closed: state === "answered" };
   view.show(page);
+  if (sample && scrollY === 0) view.reveal();
 }
 
 view.form.classList.add("scripted");

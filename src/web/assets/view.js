@@ -85,7 +85,9 @@ export function show({ state, job, outcome, closed, previous, notice }) {
   add.hidden = count === 0 || state === "sending" || !(closed || previous);
   add.textContent = closed ? "Add to this job" : "Add to the previous job";
   submit.disabled = state === "sending";
-  submit.textContent = count > 1 ? `Explain ${count} logs as one job` : "Explain";
+  const hasFolder = job.attachments.some(({ parts }) => parts[0]?.path);
+  const all = hasFolder ? "all" : `${count} logs`;
+  submit.textContent = count > 1 ? `Explain ${all} as one job` : "Explain";
   if (result.firstElementChild !== outcome) result.replaceChildren(...(outcome ? [outcome] : []));
   result.setAttribute("aria-busy", String(state === "sending"));
 }
