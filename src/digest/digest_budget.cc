@@ -11,8 +11,8 @@ namespace cudawhy {
 namespace {
 
 constexpr const char* kThinnedLimit =
-    "the files hold more than can be kept of them all: of the fullest, only the first and last "
-    "errors and clues were read, and of a long traceback perhaps only its end";
+    "to bound memory, only the first and last errors and clues were kept, and of a long traceback "
+    "perhaps only its end";
 
 // About what `value` holds beyond its own size.
 template <typename T>

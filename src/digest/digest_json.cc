@@ -26,7 +26,6 @@ using Json = nlohmann::json;
 
 constexpr size_t kMaxStringBytes = 64 << 10;  // Far above the longest quote that is ever written.
 constexpr int64_t kMaxValues = 8'000'000;  // Of one document; bounds the memory of its parse tree.
-constexpr size_t kMaxLoadedBytes = 4 * kMaxDigestBytes;  // Structs are larger than their JSON.
 
 template <typename T>
 concept Scalar = std::integral<T> || std::same_as<T, std::string>;
@@ -82,6 +81,8 @@ void DeriveSequels(Run& run) {
 // Reads the documents of one stream, which share its budgets.
 class Reader {
  public:
+  explicit Reader(size_t most_loaded_bytes) : most_loaded_bytes_(most_loaded_bytes) {}
+
   Digest ReadDocument(const std::string& text) {
     const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
     if (std::count_if(text.begin(), text.end(), starts_value) > kMaxValues) {
@@ -109,7 +110,9 @@ class Reader {
   // A few bytes of JSON can stand for a large struct or bitmap.
   void Spend(size_t bytes) {
     loaded_bytes_ += bytes;
-    if (loaded_bytes_ > kMaxLoadedBytes) throw UserError("the digests need over 1 GiB of memory");
+    if (loaded_bytes_ > most_loaded_bytes_)
+      throw UserError("the digests need over " +
+                      Counted(static_cast<int64_t>(most_loaded_bytes_), "byte") + " of memory");
   }
 
   void Read(const Json& json, bool& flag, Bounds /*bounds*/) const {
@@ -184,6 +187,7 @@ class Reader {
   }
 
   std::vector<const char*> path_;
+  size_t most_loaded_bytes_;
   size_t loaded_bytes_ = 0;
   int64_t total_count_ = 0;
 };
@@ -207,11 +211,11 @@ std::string JoinSetNames(std::string_view left, std::string_view right) {
 }  // namespace
 }  // namespace digest_json
 
-Digest ParseDigest(std::string_view stream) {
+Digest ParseDigest(std::string_view stream, size_t most_loaded_bytes) {
   if (stream.size() > kMaxDigestBytes) throw UserError(kDigestsTooLarge);
   const digest_json::JoinedLines joined = digest_json::JoinLines(stream);
   if (joined.documents.empty()) throw UserError("this is not a cudawhy digest");
-  digest_json::Reader reader;
+  digest_json::Reader reader(most_loaded_bytes);
   Digest merged;
   for (const std::string& text : joined.documents) MergeDigest(reader.ReadDocument(text), merged);
   if (joined.stray_lines > 0 && !merged.files.empty()) {

@@ -15,7 +15,8 @@ namespace cudawhy {
 
 constexpr int kDigestFormat = 1;
 constexpr size_t kDigestHeadBytes = 4096;
-constexpr size_t kMaxDigestBytes = size_t{256} << 20;  // Of one stream; stop reading past it.
+constexpr size_t kMaxDigestBytes = size_t{256} << 20;    // Of one stream; stop reading past it.
+constexpr size_t kMaxLoadedBytes = 4 * kMaxDigestBytes;  // Structs are larger than their JSON.
 constexpr const char* kDigestsTooLarge = "the digests are larger than 256 MiB";
 
 // Whether an input holds digests, of any format version, rather than a log. `head` is its first
@@ -24,7 +25,7 @@ bool LooksLikeDigest(std::string_view head);
 
 // Reads and merges all the digests in `stream`, which is untrusted. Throws UserError when one is
 // damaged, incomplete, too large or of a newer format; the caller adds the input's name.
-Digest ParseDigest(std::string_view stream);
+Digest ParseDigest(std::string_view stream, size_t most_loaded_bytes = kMaxLoadedBytes);
 
 // Ends in a newline. ParseDigest gives back an equal digest.
 std::string WriteDigest(const Digest& digest);

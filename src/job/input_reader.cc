@@ -23,6 +23,10 @@ namespace {
 
 constexpr size_t kStagingBytes = 64 << 10;  // What a pipe holds by default.
 
+// Of a stranger's digest when it is loaded. A real one doubles, and a small one of a high rank has
+// bitmaps of several times its size.
+constexpr size_t kMostGrowth = 12;
+
 bool IsFromFolder(InputKind kind) {
   return kind == InputKind::kFound || kind == InputKind::kSent;
 }
@@ -246,7 +250,9 @@ void InputReader::LoadHeldDigests() {
   if (options_.max_digest_bytes && (over_limit || digest_bytes_ > limit)) throw DigestsTooLarge();
   try {
     if (over_limit) throw UserError(kDigestsTooLarge);
-    Digest digest = ParseDigest(text);
+    const auto turn = TakeTurn();
+    Digest digest =
+        ParseDigest(text, options_.max_digest_bytes ? kMostGrowth * text.size() : kMaxLoadedBytes);
     if (options_.digest.redact) RedactDigest(patterns_, digest);
     MergeDigest(std::move(digest), digest_);
   } catch (const UserError& error) {

@@ -42,6 +42,11 @@ class InputReader final : private UnpackedFiles {
   // Frees the threads and buffers, which the next log would make anew.
   void Finish() { digester_.reset(); }
 
+  [[nodiscard]] std::unique_lock<std::mutex> TakeTurn() const {
+    return options_.turn != nullptr ? std::unique_lock(*options_.turn)
+                                    : std::unique_lock<std::mutex>();
+  }
+
   [[nodiscard]] const CarriedFiles& Carried() const { return carried_; }
   [[nodiscard]] const StoredInputs& Stored() const { return stored_; }
   [[nodiscard]] std::string LastLineOfJobOutput() const;

@@ -90,10 +90,13 @@ Report Job::Explain(bool with_project) {
   const Digest& digest = reader_->Digested();
   reader_->Finish();  // A door may keep many jobs.
   const StoredInputs& stored = reader_->Stored();
-  if (stored.count == 1 && digest.files.empty() && state_.stage == JobStage::kUnknown)
+  if (stored.count == 1 && digest.files.empty() && state_.stage == JobStage::kUnknown) {
+    const auto turn = reader_->TakeTurn();
     return OpenStoredReport(stored.first_name, stored.first_text);
+  }
   if (state_.stage == JobStage::kFailed) state_.last_line = reader_->LastLineOfJobOutput();
   const auto ask_project = [&](const ProjectQuestion& question) {
+    const auto turn = reader_->TakeTurn();
     return AskProject(project_, reader_->Carried(), question, *patterns_, redact_);
   };
   Report report =

@@ -46,8 +46,6 @@ struct ProjectChoice {
   std::optional<int64_t> owner;      // See FilesOnDisk.
   bool for_others = false;           // Nothing outside the folder is read, whoever owns it.
   std::chrono::seconds time{2};
-  std::mutex* turn =
-      nullptr;  // Held while a project is read, so that jobs do not add up in memory.
 };
 
 struct JobOptions {
@@ -57,6 +55,10 @@ struct JobOptions {
   std::optional<size_t> max_digest_bytes;  // After decompression.
   std::optional<std::chrono::seconds> max_reading_time;
   std::optional<int64_t> max_files;  // An archive counts as its members.
+
+  // For jobs that are explained side by side. It is held for the steps that are short but take
+  // much memory: reading a project, and parsing digests or a stored report.
+  std::mutex* turn = nullptr;
 
   ProjectChoice project;
 

@@ -93,8 +93,6 @@ std::optional<ProjectAnswer> AskProject(const ProjectChoice& choice, const Carri
         .command = choice.command,
         .redact = redact,
         .limits = LimitsFor(choice.time)};
-    std::unique_lock<std::mutex> turn;
-    if (choice.turn != nullptr) turn = std::unique_lock(*choice.turn);
     const std::string root = SentRoot(carried);
     HeldFiles held;
     for (const CarriedFiles::File& file :

@@ -27,14 +27,15 @@ InputKind KindOfField(std::string_view field) {
 // The files of one upload as one job, within the server's limits.
 class UploadedJob : public FileSink {
  public:
-  UploadedJob(const ServerSettings& settings, const PatternSet& patterns, std::mutex& project_turn,
+  UploadedJob(const ServerSettings& settings, const PatternSet& patterns, std::mutex& turn,
               int64_t max_bytes)
       : settings_(settings),
         job_(patterns, {.digest = {.max_bytes = max_bytes, .max_kept_bytes = kMaxKeptBytes},
                         .max_digest_bytes = kMaxUploadedDigestBytes,
                         .max_reading_time = settings.analysis_timeout,
                         .max_files = settings.max_files,
-                        .project = {.time = kProjectTime, .turn = &project_turn}}) {}
+                        .turn = &turn,
+                        .project = {.time = kProjectTime}}) {}
 
   void BeginFile(std::string name, std::string_view field) override {
     if (++parts_ > settings_.max_files + static_cast<int64_t>(kMostCarriedFiles)) {
@@ -119,7 +120,7 @@ Report Explainer::ExplainUpload(const Request& request, Connection& connection) 
 
 Report Explainer::ExplainSample(const std::string& name, std::string_view log) {
   const Slots::Held slot(small_, DeadlineIn(settings_.idle_timeout));
-  UploadedJob job(settings_, patterns_, project_turn_, /*max_bytes=*/0);
+  UploadedJob job(settings_, patterns_, turn_, /*max_bytes=*/0);
   job.BeginFile(name, "");
   job.Feed(log);
   return job.Finish();
@@ -128,7 +129,7 @@ Report Explainer::ExplainSample(const std::string& name, std::string_view log) {
 std::optional<Report> Explainer::ExplainIfSmall(const Request& request, std::string_view body) {
   const Slots::Held slot(small_, DeadlineIn(settings_.idle_timeout));
   try {
-    UploadedJob job(settings_, patterns_, project_turn_,
+    UploadedJob job(settings_, patterns_, turn_,
                     std::min(kSmallLogBytes, settings_.max_decompressed_bytes));
     MakeBodyDecoder(request, body, job)->Decode(body, /*last=*/true);
     return job.Finish();
@@ -147,7 +148,7 @@ Report Explainer::ExplainLarge(const Request& request, std::string_view first_pi
                                 "Compress the log, or try again.",
                                 FormatByteSize(kBodyPieceBytes), kSlowPiece.count()));
   };
-  UploadedJob job(settings_, patterns_, project_turn_, settings_.max_decompressed_bytes);
+  UploadedJob job(settings_, patterns_, turn_, settings_.max_decompressed_bytes);
   const std::unique_ptr<BodyDecoder> decoder = MakeBodyDecoder(request, first_piece, job);
   decoder->Decode(first_piece, connection.BodyEnded());
   while (!connection.BodyEnded()) {

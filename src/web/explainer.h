@@ -33,7 +33,7 @@ class Explainer {
   const PatternSet& patterns_;
   Slots small_;
   Slots large_;
-  std::mutex project_turn_;
+  std::mutex turn_;  // See JobOptions.
 };
 
 }  // namespace cudawhy

@@ -68,7 +68,9 @@ class SummaryTest(WeekTest):
 
     def test_markdown_keeps_a_name_as_text_in_its_cell(self):
         html = subprocess.check_output(
-            ["cmark-gfm", "--unsafe", "-e", "table"], input=self.week("--format=markdown"), text=True
+            ["cmark-gfm", "--unsafe", "-e", "table"],
+            input=self.week("--format=markdown"),
+            text=True,
         )
         self.assertEqual(html.count("<table>"), 5)
         self.assertIn("|&lt;b&gt;@here", html)

@@ -32,7 +32,23 @@ class LimitsTest(unittest.TestCase):
         with Server() as server:
             report = server.explain(*multipart(("first.log", SAMPLE), *others)).json()
         self.assertEqual(report["assertion_lines"], 512)
-        self.assertIn("only the first and last errors", " ".join(report["limits_hit"]))
+        (limit,) = report["limits_hit"]
+        self.assertRegex(limit, "^other0.log and 7 other files: .*only the first and last errors")
+
+    def test_a_digest_may_not_grow_much_in_memory(self):
+        def digest(log):
+            return subprocess.run(
+                [BINARY, "digest"], input=log, capture_output=True, check=False
+            ).stdout
+
+        line = "[rank{}]: a.cu:{}: k: block: [0,0,0], thread: [0,0,0] Assertion `x` failed.\n"
+        with Server() as server:
+            for log in SAMPLE, b"", line.format(16383, 1).encode():
+                self.assertEqual(server.explain(digest(log)).status, 200)
+            bitmaps = "".join(line.format(130_000, n) for n in range(1, 60)).encode()
+            answer = server.explain(digest(bitmaps))
+            self.assertEqual(answer.refusal(), (400, "bad-digest"))
+            self.assertIn("of memory", answer.json()["error"])
 
     def test_a_folder_is_a_project_whose_data_does_not_count_as_logs(self):
         project = [(f"p/{it.name}", it.read_bytes(), "folder") for it in PROJECT.iterdir()]

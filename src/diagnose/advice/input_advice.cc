@@ -1,3 +1,5 @@
+#include <map>
+
 #include "base/text.h"
 #include "diagnose/advice/advice.h"
 
@@ -15,6 +17,26 @@ void Shorten(std::vector<std::string>& remarks) {
   const auto more = static_cast<int64_t>(remarks.size() - kMostRemarks + 1);
   remarks.resize(kMostRemarks);
   remarks.back() = "and " + WithThousands(more) + " more of the kind";
+}
+
+// Each limit once, with the first file that hit it and the number of others.
+std::vector<std::string> LimitsOfFiles(const Inputs& inputs) {
+  std::vector<std::string_view> order;
+  std::map<std::string_view, std::vector<const FileDigest*>> hit_by;
+  for (const FileDigest* file : inputs.Files()) {
+    for (const std::string& limit : file->limits_hit) {
+      if (!hit_by.contains(limit)) order.push_back(limit);
+      hit_by[limit].push_back(file);
+    }
+  }
+  std::vector<std::string> limits;
+  for (const std::string_view limit : order) {
+    const std::vector<const FileDigest*>& files = hit_by[limit];
+    std::string names = files[0]->name;
+    if (files.size() > 1) names += " and " + Counted(std::ssize(files) - 1, "other file");
+    limits.push_back((inputs.Files().size() > 1 ? names + ": " : "").append(limit));
+  }
+  return limits;
 }
 
 std::string EarlierRunsNote(const FileDigest& file) {
@@ -53,9 +75,9 @@ void DescribeInputs(const Inputs& inputs, Report& report) {
     const std::string of_file = inputs.Files().size() > 1 ? file->name + ": " : "";
     report.inputs.push_back({file->name, file->bytes, file->lines});
     report.assertion_lines += file->run.assertion_lines;
-    for (const std::string& limit : file->limits_hit) report.limits_hit.push_back(of_file + limit);
     for (const std::string& warning : file->warnings) report.warnings.push_back(of_file + warning);
   }
+  report.limits_hit = LimitsOfFiles(inputs);
   for (auto* remarks : {&report.limits_hit, &report.warnings}) Shorten(*remarks);
   NoteEarlierRuns(inputs, report);
 }
