@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 TESTS = Path(__file__).resolve().parent
+WORKERS = min(len(os.sched_getaffinity(0)), 4)
 TIMEOUT_SECONDS = 900
 
 
@@ -106,16 +107,31 @@ def run_one(path: Path, build: Path) -> Outcome:
     return outcome
 
 
-def run_system_tests(folder: Path, build: Path) -> list[Outcome]:
-    paths = sorted(folder.glob("system_*.py"))
+def install_for(folder: Path) -> bool:
     installer = folder / "install.sh"
-    if paths and installer.exists():
-        print(f"      running tests/{folder.name}/install.sh", flush=True)
-        installed, output = run_command(["bash", str(installer)], dict(os.environ))
-        if not installed:
-            print(f"{output}\nFAIL  tests/{folder.name}/install.sh", flush=True)
-            return [Outcome(failed=len(paths))]
-    return [run_one(path, build) for path in paths]
+    if not installer.exists():
+        return True
+    print(f"      running tests/{folder.name}/install.sh", flush=True)
+    installed, output = run_command(["bash", str(installer)], dict(os.environ))
+    if not installed:
+        print(f"{output}\nFAIL  tests/{folder.name}/install.sh", flush=True)
+    return installed
+
+
+def run_system_tests(folders: list[Path], build: Path) -> list[Outcome]:
+    """Installers share apt's lock, and a folder's files its daemons. Folders run side by side."""
+    outcomes = []
+    ready = []
+    for folder in folders:
+        paths = sorted(folder.glob("system_*.py"))
+        if paths and not install_for(folder):
+            outcomes.append(Outcome(failed=len(paths)))
+        else:
+            ready.append(paths)
+    with ThreadPoolExecutor(WORKERS) as pool:
+        for done in pool.map(lambda paths: [run_one(path, build) for path in paths], ready):
+            outcomes += done
+    return outcomes
 
 
 def main() -> int:
@@ -140,10 +156,10 @@ def main() -> int:
     paths = [build / "tests" / f"{f.name}_test" for f in folders if any(f.glob("*_test.cc"))]
     if not arguments.unit:
         paths += [path for folder in folders for path in sorted(folder.glob("test_*.py"))]
-    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 4)) as pool:
+    with ThreadPoolExecutor(WORKERS) as pool:
         outcomes = list(pool.map(lambda path: run_one(path, build), paths))
     if arguments.all:
-        outcomes += [outcome for folder in folders for outcome in run_system_tests(folder, build)]
+        outcomes += run_system_tests(folders, build)
 
     passed = sum(outcome.passed for outcome in outcomes)
     failed = sum(outcome.failed for outcome in outcomes)
