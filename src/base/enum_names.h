@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 namespace cudawhy {
@@ -22,6 +23,15 @@ concept NamedEnum = requires(Enum value) {
 
 constexpr std::string_view NameOf(NamedEnum auto value) {
   return NamesOf(value).at(static_cast<size_t>(value));
+}
+
+template <NamedEnum Enum>
+constexpr std::optional<Enum> EnumNamed(std::string_view name) {
+  const auto names = NamesOf(Enum());
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names.at(i) == name) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
 }
 
 }  // namespace cudawhy

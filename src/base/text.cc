@@ -102,6 +102,10 @@ std::string Counted(int64_t number, std::string_view noun) {
   return WithThousands(number) + " " + std::string(noun) + (number == 1 ? "" : "s");
 }
 
+std::string AndOtherFiles(std::string_view first, int64_t files) {
+  return std::string(first) + (files > 1 ? " and " + Counted(files - 1, "other file") : "");
+}
+
 void AppendUtf8(uint32_t code_point, std::string& out) {
   if (code_point > 0x10FFFF || (code_point >= 0xD800 && code_point < 0xE000)) {
     code_point = kReplacement;

@@ -76,6 +76,9 @@ std::string WithThousands(int64_t number);  // 1204 gives "1,204".
 // "1 line", "4,096 lines".
 std::string Counted(int64_t number, std::string_view noun);
 
+// "a.log", or of 4 files in all, "a.log and 3 other files".
+std::string AndOtherFiles(std::string_view first, int64_t files);
+
 void AppendUtf8(uint32_t code_point, std::string& out);
 
 // Valid UTF-8 that cannot steer a terminal: tabs become spaces, and invalid bytes, control

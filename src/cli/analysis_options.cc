@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "patterns/built_in.h"
 #include "patterns/loader.h"
@@ -37,12 +37,12 @@ bool HoldsPatterns(const std::filesystem::path& folder) {
 
 std::vector<std::string> ConfiguredPatternFolders() {
   std::vector<std::string> folders = {"/etc/cudawhy/patterns"};
-  const char* config = std::getenv("XDG_CONFIG_HOME");
-  const char* home = std::getenv("HOME");
-  if (config != nullptr && config[0] == '/') {
-    folders.push_back(std::string(config) + "/cudawhy/patterns");
-  } else if (home != nullptr && home[0] != '\0') {
-    folders.push_back(std::string(home) + "/.config/cudawhy/patterns");
+  const std::string config = Variable("XDG_CONFIG_HOME");
+  const std::string home = Variable("HOME");
+  if (config.starts_with('/')) {
+    folders.push_back(config + "/cudawhy/patterns");
+  } else if (!home.empty()) {
+    folders.push_back(home + "/.config/cudawhy/patterns");
   }
   std::erase_if(folders, [](const std::string& folder) { return !HoldsPatterns(folder); });
   return folders;

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "render/wrap.h"
@@ -18,9 +18,8 @@ constexpr std::chrono::milliseconds kProgressInterval{200};
 constexpr const char* kEraseLine = "\r\x1B[K";
 
 bool CanRedrawStderr() {
-  const char* term = std::getenv("TERM");
   return isatty(STDERR_FILENO) == 1 && tcgetpgrp(STDERR_FILENO) == getpgrp() &&
-         (term == nullptr || std::string_view(term) != "dumb");
+         Variable("TERM") != "dumb";
 }
 
 std::string ByteSize(int64_t bytes) {

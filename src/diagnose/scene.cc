@@ -125,8 +125,7 @@ Scene SetScene(const Inputs& inputs, const PatternSet& patterns) {
     if (first.fault->unnamed) scene.launched = FaultLaunchedBy(*scene.traced, patterns);
   }
   std::tie(scene.ranks, scene.origin) = LocateFault(first, scene.incidents, inputs.Files());
-  AddSeries(first, inputs, patterns, scene.facts);
-  scene.losses = LastLosses(first, inputs, patterns);
+  scene.losses = AddSeries(first, inputs, patterns, scene.facts);
   scene.when = FindWhen(first, scene.traced, inputs, patterns, scene.facts);
   AddCounts(scene);
   AddBadPlaces(scene, patterns);

@@ -89,13 +89,11 @@ std::optional<Series> WorstSeries(const Run& run, std::string_view group,
 }
 
 struct SeriesMeasures {
-  std::string_view group;
   Measure count, first, level, peak, not_finite;
 };
 
-void AddMeasures(const SeriesMeasures& names, const FileDigest& file, const Inputs& inputs,
-                 const PatternSet& patterns, Facts& facts) {
-  const std::optional<Series> series = WorstSeries(file.run, names.group, patterns);
+void AddMeasures(const SeriesMeasures& names, const std::optional<Series>& series,
+                 const FileDigest& file, const Inputs& inputs, Facts& facts) {
   if (!series) return;
   facts.Add(names.count, series->count, {});
   if (series->not_finite)
@@ -109,28 +107,15 @@ void AddMeasures(const SeriesMeasures& names, const FileDigest& file, const Inpu
   }
 }
 
-// Losses are often in another file than the fault: stdout beside stderr.
-const FileDigest* FileOfReadings(const Incident& first, const Inputs& inputs) {
-  if (!first.file->run.readings.empty() || inputs.Files().empty()) return first.file;
-  return std::ranges::max(inputs.Files(), {},
-                          [](const auto* it) { return it->run.readings.size(); });
-}
-
-}  // namespace
-
-std::optional<Losses> LastLosses(const Incident& first, const Inputs& inputs,
-                                 const PatternSet& patterns) {
+std::optional<Losses> LastLosses(const Series& series, const FileDigest& file) {
   constexpr size_t kFewestDrawn = 3;
-  const FileDigest* file = FileOfReadings(first, inputs);
-  const std::optional<Series> series = WorstSeries(file->run, "loss", patterns);
-  if (!series) return std::nullopt;
   // A digest keeps the run's first reading too, which may lie any distance before the others.
   std::set<int64_t> lines;
-  for (const Quote& quote : file->run.readings) lines.insert(quote.line);
+  for (const Quote& quote : file.run.readings) lines.insert(quote.line);
   const bool has_gap = lines.size() > kKeptReadings;
-  Losses losses{.file = file->name, .name = series->name};
-  for (const Reading& it : series->readings) {
-    if (has_gap && it.quote->line == file->run.readings.front().line) continue;
+  Losses losses{.file = file.name, .name = series.name};
+  for (const Reading& it : series.readings) {
+    if (has_gap && it.quote->line == file.run.readings.front().line) continue;
     losses.readings.push_back({it.quote->line, it.text, std::nullopt});
     if (std::isfinite(it.number)) losses.readings.back().value = it.number;
   }
@@ -138,17 +123,24 @@ std::optional<Losses> LastLosses(const Incident& first, const Inputs& inputs,
   return losses;
 }
 
-void AddSeries(const Incident& first, const Inputs& inputs, const PatternSet& patterns,
-               Facts& facts) {
-  const FileDigest* file = FileOfReadings(first, inputs);
-  for (const SeriesMeasures& names :
-       {SeriesMeasures{"loss", Measure::kLosses, Measure::kLossFirst, Measure::kLossLevel,
-                       Measure::kLossPeak, Measure::kLossNotFinite},
-        SeriesMeasures{"gradient", Measure::kGradients, Measure::kGradientFirst,
-                       Measure::kGradientLevel, Measure::kGradientPeak,
-                       Measure::kGradientNotFinite}}) {
-    AddMeasures(names, *file, inputs, patterns, facts);
+}  // namespace
+
+// Losses are often in another file than the fault: stdout beside stderr.
+std::optional<Losses> AddSeries(const Incident& first, const Inputs& inputs,
+                                const PatternSet& patterns, Facts& facts) {
+  const FileDigest* file = first.file;
+  if (file->run.readings.empty() && !inputs.Files().empty()) {
+    file = std::ranges::max(inputs.Files(), {},
+                            [](const auto* it) { return it->run.readings.size(); });
   }
+  const std::optional<Series> loss = WorstSeries(file->run, "loss", patterns);
+  AddMeasures({Measure::kLosses, Measure::kLossFirst, Measure::kLossLevel, Measure::kLossPeak,
+               Measure::kLossNotFinite},
+              loss, *file, inputs, facts);
+  AddMeasures({Measure::kGradients, Measure::kGradientFirst, Measure::kGradientLevel,
+               Measure::kGradientPeak, Measure::kGradientNotFinite},
+              WorstSeries(file->run, "gradient", patterns), *file, inputs, facts);
+  return loss ? LastLosses(*loss, *file) : std::nullopt;
 }
 
 }  // namespace cudawhy

@@ -9,11 +9,8 @@
 namespace cudawhy {
 
 // Adds the measures of how the loss and the gradient norm moved in the run of the first fault.
-void AddSeries(const Incident& first, const Inputs& inputs, const PatternSet& patterns,
-               Facts& facts);
-
-// Of the same run, for a picture. Nothing with fewer than three readings.
-std::optional<Losses> LastLosses(const Incident& first, const Inputs& inputs,
-                                 const PatternSet& patterns);
+// Returns the last losses, for a picture, if there are three or more.
+std::optional<Losses> AddSeries(const Incident& first, const Inputs& inputs,
+                                const PatternSet& patterns, Facts& facts);
 
 }  // namespace cudawhy

@@ -96,7 +96,9 @@ Report Job::Explain(bool with_project) {
   }
   if (state_.stage == JobStage::kFailed) state_.last_line = reader_->LastLineOfJobOutput();
   const auto ask_project = [&](const ProjectQuestion& question) {
-    const auto turn = reader_->TakeTurn();
+    // A log that came alone has no project to read, and need not wait for another's.
+    std::unique_lock<std::mutex> turn;
+    if (!project_.folders.empty() || !reader_->Carried().files.empty()) turn = reader_->TakeTurn();
     return AskProject(project_, reader_->Carried(), question, *patterns_, redact_);
   };
   Report report =
@@ -108,9 +110,7 @@ Report Job::Explain(bool with_project) {
                       remarks_.leading_notes.end());
   append(remarks_.notes, report.notes);
   if (stored.count > 0) {
-    const std::string others =
-        stored.count > 1 ? " and " + Counted(stored.count - 1, "other file") : "";
-    report.notes.push_back("Left out " + Printable(stored.first_name) + others +
+    report.notes.push_back("Left out " + AndOtherFiles(Printable(stored.first_name), stored.count) +
                            ": a stored report is not a log.");
   }
   append(reader_->BadDigestsOfJobOutput(), report.warnings);

@@ -62,9 +62,7 @@ class Stored {
   // A name that a later release added reads as `otherwise`.
   template <NamedEnum Enum>
   [[nodiscard]] Enum OneOf(Enum otherwise) const {
-    const auto names = NamesOf(otherwise);
-    const auto found = std::ranges::find(names, Raw());
-    return found == names.end() ? otherwise : static_cast<Enum>(found - names.begin());
+    return EnumNamed<Enum>(Raw()).value_or(otherwise);
   }
 
   template <typename Read>

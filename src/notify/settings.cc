@@ -154,14 +154,13 @@ class SettingsReader {
   }
 
   void AddOwner(const std::string& name, const toml::node& item) {
-    const auto names = NamesOf(Owner());
-    const auto* found = std::ranges::find(names, name);
-    if (found == names.end()) {
+    const std::optional<Owner> owner = EnumNamed<Owner>(name);
+    if (!owner) {
       return Complain(item,
                       "`owners` takes node, environment, code, data and unknown; people's names "
                       "go in `users`");
     }
-    settings_->hook.owners.push_back(static_cast<Owner>(found - names.begin()));
+    settings_->hook.owners.push_back(*owner);
   }
 
   template <typename Add>

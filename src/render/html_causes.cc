@@ -9,15 +9,6 @@
 namespace cudawhy {
 namespace {
 
-Html LogLinesHtml(int64_t first_number, const std::vector<std::string>& lines) {
-  Html html;
-  for (const std::string& line : lines) {
-    html += Markup(R"(<span class="line"><span class="number">{}</span><code>{}</code></span>)",
-                   first_number++, line);
-  }
-  return html;
-}
-
 // Of words and code, only the code is worth pasting.
 Html SnippetHtml(std::string_view accessible_name, AdviceParts advice) {
   Html content;
@@ -111,6 +102,16 @@ Html CauseHtml(const Report& report, size_t index, std::string_view catalogue) {
 
 }  // namespace
 
+Html NumberedLinesHtml(int64_t number, const std::vector<std::string>& lines, int64_t marked) {
+  Html html;
+  for (const std::string& line : lines) {
+    html += Markup(R"(<span class="line{}"><span class="number">{}</span><code>{}</code></span>)",
+                   marked > 0 && number == marked ? " marked" : "", number, line);
+    ++number;
+  }
+  return html;
+}
+
 Html QuoteHtml(const Report& report, const Evidence& evidence) {
   if (evidence.place.line == 0) return {};
   const std::string cell =
@@ -119,7 +120,7 @@ Html QuoteHtml(const Report& report, const Evidence& evidence) {
       report.inputs.size() > 1 || IsInCode(evidence.place)
           ? Markup(R"(<span class="quote-file">{}{}</span>)", evidence.place.file, cell)
           : Html();
-  const Html line = LogLinesHtml(evidence.place.line, {evidence.text});
+  const Html line = NumberedLinesHtml(evidence.place.line, {evidence.text});
   if (evidence.before.empty() && evidence.after.empty()) {
     return Markup(R"({}<div class="quote">{}</div>)", file, line);
   }
@@ -128,8 +129,8 @@ Html QuoteHtml(const Report& report, const Evidence& evidence) {
   return Markup(
       R"({}<div class="quote"><details><summary title="Show the lines around it">{}</summary></details>)"
       R"(<div class="before">{}</div><div class="after">{}</div></div>)",
-      file, line, LogLinesHtml(first, evidence.before),
-      LogLinesHtml(evidence.place.line + 1, evidence.after));
+      file, line, NumberedLinesHtml(first, evidence.before),
+      NumberedLinesHtml(evidence.place.line + 1, evidence.after));
 }
 
 Html CheckHtml(std::string_view check) {

@@ -11,14 +11,9 @@ namespace {
 Html SourceHtml(int64_t line, const std::string& code, SourceLines source) {
   if (source.lines.empty() && code.empty()) return {};
   if (source.lines.empty()) source = {line, {code}};
-  Html html;
-  int64_t number = source.first_line;
-  for (const std::string& text : source.lines) {
-    html += Markup(R"(<span class="line{}"><span class="number">{}</span><code>{}</code></span>)",
-                   number == line && source.lines.size() > 1 ? " marked" : "", number, text);
-    ++number;
-  }
-  return Markup(R"(<div class="quote">{}</div>)", html);
+  const int64_t marked = source.lines.size() > 1 ? line : 0;
+  return Markup(R"(<div class="quote">{}</div>)",
+                NumberedLinesHtml(source.first_line, source.lines, marked));
 }
 
 Html SiteHtml(std::string_view label, std::string_view place, const Html& source,

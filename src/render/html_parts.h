@@ -28,6 +28,9 @@ Html TimelineHtml(const Report& report);
 Html RanksHtml(const Report& report);
 Html AssertsHtml(const Report& report);
 
+// Lines from `number` on. The one with the number `marked`, if any, stands out.
+Html NumberedLinesHtml(int64_t number, const std::vector<std::string>& lines, int64_t marked = 0);
+
 // A quoted line that opens to show its neighbours. It names its file if the job has several.
 Html QuoteHtml(const Report& report, const Evidence& evidence);
 

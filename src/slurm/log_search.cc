@@ -59,8 +59,7 @@ std::vector<std::string> LogSearch::NamedAfter(const std::string& label, Extent 
 }
 
 std::string ListLogs(const std::vector<std::string>& paths) {
-  return Printable(paths.front()) +
-         (paths.size() > 1 ? " and " + Counted(std::ssize(paths) - 1, "other file") : "");
+  return AndOtherFiles(Printable(paths.front()), std::ssize(paths));
 }
 
 std::string DescribeFoundLogs(const std::vector<std::string>& paths) {

@@ -155,7 +155,7 @@ class Inspector {
           "install -d -o " + user_ + " -m 700 " + test_.spool);
     }
     try {
-      for (const char* part : {"", "queue", "reports", "cooling", "outbox"}) {
+      for (const char* part : kSpoolFolders) {
         if (access((spool / part).c_str(), F_OK) != 0 && errno == ENOENT) continue;
         ReplaceFile(spool / part / ".self-test", "test\n");
         unlink((spool / part / ".self-test").c_str());

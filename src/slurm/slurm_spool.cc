@@ -154,7 +154,7 @@ bool HasWork(const std::filesystem::path& folder) {
 
 SlurmSpool::SlurmSpool(const std::filesystem::path& folder)
     : folder_(std::filesystem::absolute(folder)) {
-  for (const char* part : {"", "queue", "reports", "cooling", "outbox"}) {
+  for (const char* part : kSpoolFolders) {
     const std::filesystem::path path = folder_ / part;
     if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) {
       throw UserError("cannot create " + path.string() + ": " + ErrorText(errno));

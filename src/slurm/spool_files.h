@@ -2,6 +2,7 @@
 
 // The files of a spool, which only its user may read.
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -12,6 +13,9 @@
 #include "diagnose/report.h"
 
 namespace cudawhy {
+
+// The spool itself, and those within it.
+inline constexpr std::array kSpoolFolders = {"", "queue", "reports", "cooling", "outbox"};
 
 // $CUDAWHY_SPOOL, or else /var/spool/cudawhy, as in the sample hook.
 std::string DefaultSpool();

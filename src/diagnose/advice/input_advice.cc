@@ -32,8 +32,7 @@ std::vector<std::string> LimitsOfFiles(const Inputs& inputs) {
   std::vector<std::string> limits;
   for (const std::string_view limit : order) {
     const std::vector<const FileDigest*>& files = hit_by[limit];
-    std::string names = files[0]->name;
-    if (files.size() > 1) names += " and " + Counted(std::ssize(files) - 1, "other file");
+    const std::string names = AndOtherFiles(files[0]->name, std::ssize(files));
     limits.push_back((inputs.Files().size() > 1 ? names + ": " : "").append(limit));
   }
   return limits;

@@ -36,16 +36,15 @@ ReportedSample SampleAt(int64_t index, const RecordedLaunch& launch, const Proje
 }
 
 std::optional<NanOrigin> NanOriginOf(const RecordedLaunch& launch, const FiredClues& fired) {
-  constexpr auto kPhases = NamesOf(NanPhase());
-  const auto* phase = std::ranges::find(kPhases, launch.Text("origin.phase"));
-  if (phase == kPhases.end()) return std::nullopt;
+  const std::optional<NanPhase> phase = EnumNamed<NanPhase>(launch.Text("origin.phase"));
+  if (!phase) return std::nullopt;
   for (const FiredClue& it : fired.clues) {
     for (const std::string& name : it.clue->nan_origin) {
       const Fact* fact = fired.facts.Find(name);
       if (fact == nullptr || !IsInCode(fact->evidence.place)) continue;
       return NanOrigin{.place = fact->evidence.place,
                        .code = fact->evidence.text,
-                       .phase = static_cast<NanPhase>(phase - kPhases.begin()),
+                       .phase = *phase,
                        .op = launch.Text("origin.op"),
                        .module = launch.Text("origin.module"),
                        .step = launch.Integer("origin.step"),
